@@ -1,7 +1,7 @@
 """Exact biclustering and clustering ensembles for gene expression, on Dask."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
@@ -32,16 +32,42 @@ _HOMES = {
     "write_report": "dmc.report.api",
 }
 _MODULES = ("datasets", "plot")
-__all__ = sorted([*_HOMES, *_MODULES])
 
+if TYPE_CHECKING:  # the same names, for type checkers and editors
+    from dmc import datasets as datasets
+    from dmc import plot as plot
+    from dmc.biclusters.bicluster import Bicluster as Bicluster
+    from dmc.biclusters.result import Biclusters as Biclusters
+    from dmc.biclusters.verify import verify as verify
+    from dmc.discovery.api import discover as discover
+    from dmc.discovery.significance import significance as significance
+    from dmc.enrichment.api import enrich as enrich
+    from dmc.enrichment.associations import associate as associate
+    from dmc.enrichment.result import Enrichment as Enrichment
+    from dmc.ensemble.api import cluster_ensemble as cluster_ensemble
+    from dmc.ensemble.combine import combine_partitions as combine_partitions
+    from dmc.ensemble.consensus import Consensus as Consensus
+    from dmc.ensemble.result import Ensemble as Ensemble
+    from dmc.errors import DmcError as DmcError
+    from dmc.errors import IncompleteRun as IncompleteRun
+    from dmc.errors import InputError as InputError
+    from dmc.estimators.hce import HCE as HCE
+    from dmc.estimators.microcluster import MicroCluster as MicroCluster
+    from dmc.io.preparation import prepare as prepare
+    from dmc.io.read import read_matrix as read_matrix
+    from dmc.mining.api import mine as mine
+    from dmc.mining.estimate import estimate as estimate
+    from dmc.mining.range_graph import range_graph as range_graph
+    from dmc.report.api import write_report as write_report
+else:  # hidden from type checkers, so that they report a misspelt name
+    __all__ = sorted([*_HOMES, *_MODULES])
 
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"dmc.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'dmc' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return import_module(f"dmc.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'dmc' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

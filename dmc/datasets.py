@@ -10,7 +10,7 @@ from dmc.biclusters.order import result_order
 from dmc.biclusters.ragged import Ragged
 from dmc.biclusters.result import Biclusters
 from dmc.criteria import Criteria, check_count, check_pattern, check_tolerance
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.limits import check_size
 from dmc.matrix import Matrix
 
@@ -89,23 +89,23 @@ def simulate(
     widths = _size_range("cluster_cols", cluster_cols, shape[1])
     count, noise = check_count("n_clusters", n_clusters, 0), check_tolerance("noise", noise)
     if check_tolerance("overlap", overlap) > 1:
-        raise InputError(f"overlap must be a share from 0 to 1, such as 0.2, not {overlap!r}")
+        raise InputError(f"{option('overlap')} must be a share from 0 to 1, not {overlap!r}")
     rng = np.random.default_rng(check_count("seed", seed, 0))
-    field = _Field(shape, check_pattern(pattern), noise, rng)
+    planter = _Planter(shape, check_pattern(pattern), noise, rng)
 
     followers = max(count - 1, 0)  # the first has nothing to overlap
     overlapping = 1 + rng.choice(followers, min(round(overlap * count), followers), replace=False)
     planted: list[_Planted] = []
     for index in range(count):
         height, width = (int(rng.integers(*size, endpoint=True)) for size in (heights, widths))
-        planted.append(field.plant(height, width, planted[-1] if index in overlapping else None))
+        planted.append(planter.plant(height, width, planted[-1] if index in overlapping else None))
 
     # Two cells of a 2 x 2 submatrix can be raised in full while the other two are not.
     epsilon = noise * (2 + noise) if pattern == "scaling" else 2 * noise
     criteria = Criteria(round(epsilon, 12), heights[0], widths[0], pattern)
     settings = {"n_genes": shape[0], "n_samples": shape[1], "n_clusters": count, "seed": seed}
     notes = {"cluster_rows": heights, "cluster_cols": widths, "overlap": overlap, "noise": noise}
-    truth = _truth(_labelled(field.values), planted, criteria, settings | notes)
+    truth = _truth(_labelled(planter.values), planted, criteria, settings | notes)
     return Simulation(truth.matrix.to_frame().copy(), truth)
 
 
@@ -116,7 +116,7 @@ class _Planted(NamedTuple):
     columns: dict[int, float]
 
 
-class _Field:
+class _Planter:
     def __init__(
         self, shape: tuple[int, int], pattern: str, noise: float, rng: np.random.Generator
     ) -> None:
@@ -170,7 +170,9 @@ def _size_range(name: str, size: Size, most: int) -> tuple[int, int]:
     bounds = list(size) if isinstance(size, tuple | list) else [size]
     bounds = [check_count(name, bound, 2) for bound in bounds]
     if len(bounds) not in (1, 2) or not bounds[0] <= bounds[-1] <= most:
-        raise InputError(f"{name} must be a size, or a least and a most, up to {most}, not {size}")
+        raise InputError(
+            f"{option(name)} must be a size, or a least and a most, up to {most}, not {size}"
+        )
     return bounds[0], bounds[-1]
 
 

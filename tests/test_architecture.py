@@ -10,6 +10,7 @@ LAYERS = [
     "__init__ errors jit matrix medians",
     "criteria",
     "io execution",
+    "preprocess",
     "biclusters",
     "datasets",
     "mining discovery ensemble",
@@ -24,6 +25,8 @@ LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts.spl
 def imports():
     """(part of dmc, imported module's name as a list), wherever in a file the import stands."""
     for file in PACKAGE.rglob("*.py"):
+        if file == PACKAGE / "__init__.py":  # it names every layer, for type checkers only
+            continue
         part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
@@ -52,3 +55,14 @@ def test_every_public_name_exists_and_is_in_the_manual():
     for name in dmc.__all__:
         assert getattr(dmc, name) is not None
         assert f"`{name}" in manual
+
+
+def test_type_checkers_see_every_public_name_where_it_is_defined():
+    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8"))
+    (block,) = (node for node in tree.body if isinstance(node, ast.If))
+    assert ast.unparse(block.test) == "TYPE_CHECKING"
+    seen = {}
+    exec(ast.unparse(block.body), {}, seen)
+    assert seen == {name: getattr(dmc, name) for name in dmc.__all__}
+    # Only `import x as x` exports a name from a typed package.
+    assert all(alias.asname == alias.name for node in block.body for alias in node.names)

@@ -7,7 +7,7 @@ import numpy as np
 from dmc.biclusters.measures import new_cells
 from dmc.biclusters.ragged import Ragged
 from dmc.criteria import is_finite_number
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 
 
 class Survivors(NamedTuple):
@@ -20,7 +20,9 @@ class Survivors(NamedTuple):
 def check_pruning(delete: float | None, merge: float | None) -> None:
     for name, share in (("delete", delete), ("merge", merge)):
         if share is not None and not (is_finite_number(share) and 0 <= share <= 1):
-            raise InputError(f"{name} must be a share from 0 to 1, such as 0.1, not {share!r}")
+            raise InputError(
+                f"{option(name)} must be a share from 0 to 1, such as 0.1, not {share!r}"
+            )
 
 
 def prune(

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     claim_file(args.output, args.overwrite)
     result = Biclusters.load(args.folder)
     if args.top is not None:
-        result = result[: check_count("--top", args.top, least=1)]
+        result = result[: check_count("top", args.top, least=1)]
     with whole_file(args.output) as draft:
         if kind == "gmt":
             export.write_gmt(result, draft, args.names)

@@ -10,7 +10,7 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 import dmc
-from dmc.errors import DmcError, IncompleteRun
+from dmc.errors import DmcError, IncompleteRun, naming_flags
 
 BAD_INPUT, INCOMPLETE, INTERRUPTED, BROKEN_PIPE = 2, 3, 130, 141
 
@@ -27,6 +27,18 @@ COMMANDS = {
     "verify": "check stored biclusters against the definition",
     "assign": "place new samples in an ensemble's clusters",
     "simulate": "write a matrix with planted biclusters",
+}
+
+# Python's parameters whose flag is not just the name with dashes.
+IRREGULAR_FLAGS = {
+    "genes": "--gene",
+    "n_clusters": "--clusters",
+    "n_genes": "--genes",
+    "n_jobs": "--jobs",
+    "n_samples": "--samples",
+    "random_state": "--seed",
+    "with_genes": "--with-gene",
+    "with_samples": "--with-sample",
 }
 
 
@@ -56,13 +68,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(notes)
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
-        return args.run(args) or 0
+        with naming_flags(IRREGULAR_FLAGS):
+            return args.run(args) or 0
     except IncompleteRun as stop:
         print(f"dmc: incomplete: {stop}", file=sys.stderr)
         return INCOMPLETE
-    except (
-        BrokenPipeError
-    ):  # the reader has gone, as `head` does; Python's last flush must not fail
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python's last flush must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except (DmcError, OSError, MemoryError) as error:

@@ -16,7 +16,7 @@ import orjson
 import pandas as pd
 
 import dmc
-from dmc.errors import DmcError, InputError
+from dmc.errors import DmcError, InputError, option
 from dmc.io.limits import check_memory
 from dmc.io.tables import to_cells
 from dmc.matrix import Matrix
@@ -47,14 +47,14 @@ def claim_folder(folder: Folder, overwrite: bool, resume: bool | None = None) ->
         return
     if stopped and resume is False:
         raise InputError(
-            f"{folder} holds an unfinished run: continue it with --resume,"
-            " or start again with --overwrite"
+            f"{folder} holds an unfinished run: continue it with {option('resume', True)},"
+            f" or start again with {option('overwrite', True)}"
         )
     if (folder / RUN).exists():
         state = "a result and nothing to resume" if resume else "a result"
         raise InputError(
             f"{folder} already holds {state}: choose another folder,"
-            " or replace it with --overwrite (overwrite=True in Python)"
+            f" or replace it with {option('overwrite', True)}"
         )
 
 
@@ -147,7 +147,9 @@ def read_run(folder: Folder) -> dict[str, Any]:
     folder = Path(folder).expanduser()
     if not Path(folder, RUN).is_file():
         if Path(folder, CHECKPOINT).exists():
-            raise InputError(f"{folder} holds only a checkpoint: finish the run with --resume")
+            raise InputError(
+                f"{folder} holds only a checkpoint: finish the run with {option('resume', True)}"
+            )
         cause = f"it has no {RUN}" if Path(folder).is_dir() else "there is no such folder"
         raise InputError(f"{folder} is not a dmc result: {cause}")
     with reading(folder, RUN) as path:
@@ -162,8 +164,8 @@ def read_run(folder: Folder) -> dict[str, Any]:
         )
     if run.get("half_written"):
         raise InputError(
-            f"the result in {folder} was only half written: run its command again,"
-            " with --resume or --overwrite"
+            f"the result in {folder} was only half written: make it again,"
+            f" with {option('resume', True)} or {option('overwrite', True)}"
         )
     return run
 

@@ -1,4 +1,4 @@
-"""Writing a single file, such as an export or a report: with leave, and whole or not at all."""
+"""Writing a single file, such as an export or a report: whole or not at all."""
 
 import tempfile
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from dmc.errors import DmcError, InputError
+from dmc.errors import DmcError, InputError, option
 from dmc.io.folder import STAGING_PREFIX, Folder, adopt_file, own_files
 
 # Text under such a name would not open in the program that the name calls for.
@@ -25,7 +25,7 @@ def claim_file(file: str | PathLike[str], overwrite: bool) -> None:
     if path.name in own_files(path.parent):
         raise InputError(f"{path} is part of the result in its folder: choose another name")
     if not overwrite:
-        raise InputError(f"{path} exists: replace it with --overwrite (overwrite=True in Python)")
+        raise InputError(f"{path} exists: replace it with {option('overwrite', True)}")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from dmc.enrichment.annotations import Sheet, gather_annotations
 from dmc.enrichment.associations import associations
 from dmc.enrichment.groups import Source, gene_groups, open_result
 from dmc.enrichment.result import Enrichment, stored_enrichment
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.writing import claim_file, derived_file, whole_file
 from dmc.report.bicluster_page import MOST_LISTED, bicluster_page
 from dmc.report.page import SIGNATURE, Context
@@ -96,7 +96,7 @@ def build_page(
         context = Context(enrichment, annotations, found, fdr, sort)
         return bicluster_page(result, context, genes, wanted)
     if genes:
-        raise InputError("--gene picks biclusters; this result is an ensemble")
+        raise InputError(f"{option('genes')} picks biclusters; this result is an ensemble")
     from dmc.report.ensemble_page import ensemble_page  # Matplotlib's figures are slow to import
 
     found = associations(result, annotations, fdr)
