@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import dmc
@@ -38,6 +39,26 @@ def imports():
 def test_imports_run_one_way():
     within = {(part, name[1]) for part, name in imports() if name[0] == "dmc" and len(name) > 1}
     assert [(a, b) for a, b in within if a != b and LEVEL[b] >= LEVEL[a]] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and for type checkers count too."""
+    files = {
+        ".".join(["dmc", *file.relative_to(PACKAGE).with_suffix("").parts]): file
+        for file in PACKAGE.rglob("*.py")
+    }
+    files = {name.removesuffix(".__init__"): file for name, file in files.items()}
+    del files["dmc"]  # it imports nothing until a name is used
+    needs = {module: set() for module in files}
+    for module, file in files.items():
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                needs[module] |= {name if name in files else node.module for name in names}
+            elif isinstance(node, ast.Import):
+                needs[module] |= {alias.name for alias in node.names}
+    assert "dmc.biclusters.store" in needs["dmc.biclusters.result"]
+    TopologicalSorter(needs).prepare()  # its error names the circle
 
 
 def test_only_the_execution_layer_knows_dask():

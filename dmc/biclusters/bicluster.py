@@ -1,15 +1,12 @@
 """One bicluster of a result."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from dmc.biclusters import display, measures
-
-if TYPE_CHECKING:
-    from dmc.biclusters.result import Biclusters
+from dmc.biclusters import display
+from dmc.biclusters.data import Batch, BiclusterData
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +16,7 @@ class Bicluster:
     Two are equal if they have the same rows and columns.
     """
 
-    _result: "Biclusters"
+    _result: BiclusterData
     _index: int
 
     @property
@@ -35,6 +32,24 @@ class Bicluster:
     @property
     def genes(self) -> list[str]:
         return self._result.gene_names[self.rows].tolist()
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Each gene's signed weight, in the order of `genes`. None if mined or merged."""
+        (weights,) = self._batch().weight_lists()
+        return None if weights is None else np.array(weights)
+
+    @property
+    def up_genes(self) -> list[str]:
+        """The genes that rise with the pattern, strongest first. Without weights, all genes."""
+        up, _ = self._batch().strongest_first().up_and_down()
+        return self._result.gene_names[up.items].tolist()
+
+    @property
+    def down_genes(self) -> list[str]:
+        """The genes that fall as the pattern rises, strongest first."""
+        _, down = self._batch().strongest_first().up_and_down()
+        return self._result.gene_names[down.items].tolist()
 
     @property
     def samples(self) -> list[str]:
@@ -64,6 +79,11 @@ class Bicluster:
         return {name: values[self._index].item() for name, values in self._result.scores.items()}
 
     @property
+    def facts(self) -> dict[str, str]:
+        """What is known of it in words, such as its `direction`."""
+        return {name: words[self._index].item() for name, words in self._result.facts.items()}
+
+    @property
     def values(self) -> np.ndarray:
         """A copy of its cells."""
         return self._result.matrix.values[np.ix_(self.rows, self.columns)]
@@ -74,12 +94,15 @@ class Bicluster:
 
         Offsets with mean 0 under shifting; factors with geometric mean 1 under scaling.
         """
-        return measures.profile(self.values, self._result.pattern, self._result.zero_as)
+        return self._result.profile_of(self._index)
 
     def to_frame(self) -> pd.DataFrame:
         """Its cells, with gene and sample names."""
         matrix = self._result.matrix
         return pd.DataFrame(self.values, matrix.genes[self.rows], matrix.samples[self.columns])
+
+    def _batch(self) -> Batch:
+        return self._result.between(self._index, self._index + 1)
 
     def _key(self) -> tuple[bytes, bytes]:
         return self.rows.tobytes(), self.columns.tobytes()
@@ -91,7 +114,7 @@ class Bicluster:
         return hash(self._key())
 
     def __repr__(self) -> str:
-        return f"<Bicluster: {display.describe_bicluster(self)}>"
+        return f"<Bicluster: {display.describe_bicluster(self._result, self._index)}>"
 
     def _repr_html_(self) -> str:
-        return display.bicluster_html(self)
+        return display.bicluster_html(self._result, self._index, self.to_frame())

@@ -1,43 +1,54 @@
 """Results as short text and HTML, for terminals and notebooks."""
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from dmc.biclusters.data import BiclusterData
 from dmc.io.labels import counted, preview, printable
-
-if TYPE_CHECKING:
-    from dmc.biclusters.bicluster import Bicluster
-    from dmc.biclusters.result import Biclusters
 
 SHOWN = 10
 METRIC_NAMES = ("Cluster#", "Element_Sum", "Coverage", "Overlap")
+LEFT_ALIGNED = ("", "genes", "up genes", "down genes", "samples")
 Table = list[list[str]]  # the header, then the rows
 
 
-def describe_bicluster(bicluster: Bicluster) -> str:
-    height, width = bicluster.shape
-    figures = {"spread": bicluster.spread, **bicluster.scores}
-    parts = [f"{height:,} genes x {width:,} samples"]
-    parts += [f"{name} {_cell(value)}" for name, value in figures.items()]
-    return ", ".join(parts + ["merged"] * bicluster.merged)
+def headline_figures(result: BiclusterData) -> dict[str, np.ndarray]:
+    """The numbers and words that help to choose among biclusters. Exports have the rest."""
+    hidden = set() if result.merged.any() else {"merged"}
+    if "stability" in result.scores:
+        hidden |= {"spread", "p_value", "score"}
+    figures = {**result.figures(), **result.facts}.items()
+    return {key: v for key, v in figures if key not in hidden and not key.startswith("mine_")}
 
 
-def bicluster_html(bicluster: Bicluster) -> str:
+def describe_bicluster(result: BiclusterData, index: int) -> str:
+    figures = {name: values[index].item() for name, values in headline_figures(result).items()}
+    del figures["area"]
+    parts = [f"{figures.pop('n_genes'):,} genes x {figures.pop('n_samples'):,} samples"]
+    merged = figures.pop("merged", False)
+    parts += [f"{name} {_cell(value)}" for name, value in figures.items() if value != ""]
+    return ", ".join(parts + ["merged"] * merged)
+
+
+def bicluster_html(result: BiclusterData, index: int, cells: pd.DataFrame) -> str:
+    (weights,) = result.between(index, index + 1).weight_lists()
+    if weights is not None:
+        cells.insert(0, "weight", weights, allow_duplicates=True)
+        cells = cells.iloc[np.argsort(-np.abs(weights), kind="stable")]
     with pd.option_context("display.html.use_mathjax", False):
-        cells = bicluster.to_frame().to_html(max_rows=20, max_cols=20, border=0, escape=True)
-    return f"<div><p><b>Bicluster</b>: {escape(describe_bicluster(bicluster))}</p>{cells}</div>"
+        table = cells.to_html(max_rows=20, max_cols=20, border=0, escape=True)
+    return f"<div><p><b>Bicluster</b>: {escape(describe_bicluster(result, index))}</p>{table}</div>"
 
 
-def result_text(result: Biclusters) -> str:
+def result_text(result: BiclusterData) -> str:
     tables = [_as_text(table) for table in _tables(result)]
     return "\n\n".join([_headline(result), *tables, *_footnote(result)])
 
 
-def result_html(result: Biclusters) -> str:
+def result_html(result: BiclusterData) -> str:
     tables = "".join(_as_html(table) for table in _tables(result))
     footnote = "".join(f"<p>{line}</p>" for line in _footnote(result))
     headline = f"<p><b>{escape(_headline(result))}</b></p>"
@@ -45,22 +56,22 @@ def result_html(result: Biclusters) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{headline}{tables}{footnote}</div>'
 
 
-def _headline(result: Biclusters) -> str:
+def _headline(result: BiclusterData) -> str:
     genes, samples = result.matrix.values.shape
     found = counted(len(result), f"{result.pattern} bicluster")
     line = f"{found} in {genes:,} genes x {samples:,} samples"
     return line if result.complete else f"{line} (incomplete: the search was stopped)"
 
 
-def _footnote(result: Biclusters) -> list[str]:
+def _footnote(result: BiclusterData) -> list[str]:
     return [f"... and {len(result) - SHOWN:,} more"] if len(result) > SHOWN else []
 
 
-def _tables(result: Biclusters) -> list[Table]:
+def _tables(result: BiclusterData) -> list[Table]:
     return [_metrics_table(result), _first_biclusters(result)] if len(result) else []
 
 
-def _metrics_table(result: Biclusters) -> Table:
+def _metrics_table(result: BiclusterData) -> Table:
     stages = {"": result.metrics}
     if result.metrics_before_pruning:
         stages = {"before pruning": result.metrics_before_pruning, "after": result.metrics}
@@ -69,21 +80,26 @@ def _metrics_table(result: Biclusters) -> Table:
     return [["", *METRIC_NAMES], *rows]
 
 
-def _first_biclusters(result: Biclusters) -> Table:
-    first = result[:SHOWN]
-    figures = dict(first.figures())
-    del figures["area"]
-    if not first.merged.any():
-        del figures["merged"]
-    table = [["", *figures, "genes", "samples"]]
-    for index, bicluster in enumerate(first):
-        numbers = [_cell(values[index].item()) for values in figures.values()]
-        names = [printable(preview(side, 2)) for side in (bicluster.genes, bicluster.samples)]
-        table.append([str(index), *numbers, *names])
-    return table
+def _first_biclusters(result: BiclusterData) -> Table:
+    first = result.between(0, min(SHOWN, len(result))).strongest_first()
+    columns = {
+        name: [_cell(value) for value in values[first.part].tolist()]
+        for name, values in headline_figures(result).items()
+        if name != "area"
+    }
+    up, down = first.up_and_down()
+    genes = {"up genes": up, "down genes": down} if len(down.items) else {"genes": up}
+    lists = {title: sets.each_list(result.gene_names) for title, sets in genes.items()}
+    lists["samples"] = first.columns.each_list(result.sample_names)
+    for title, each in lists.items():
+        columns[title] = [printable(preview(names, 2)) for names in each]
+    rows = enumerate(zip(*columns.values(), strict=True))
+    return [["", *columns], *([str(index), *cells] for index, cells in rows)]
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return printable(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
@@ -92,7 +108,7 @@ def _cell(value: Any) -> str:
 def _as_text(table: Table) -> str:
     columns = []
     for column in zip(*table, strict=True):
-        align = str.ljust if column[0] in ("", "genes", "samples") else str.rjust
+        align = str.ljust if column[0] in LEFT_ALIGNED else str.rjust
         if width := max(map(len, column)):
             columns.append([align(cell, width) for cell in column])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -26,12 +26,17 @@ def spreads(
         return _rounded(np.expm1(widest) if pattern == "scaling" else widest)
 
 
-def profile(block: np.ndarray, pattern: str, zero_as: float | None) -> np.ndarray:
+def profile(
+    block: np.ndarray, pattern: str, zero_as: float | None, weights: np.ndarray | None = None
+) -> np.ndarray:
     """The sample effects of a least-squares fit of gene and sample effects to the usable cells.
 
     They are offsets with mean 0 under shifting, and factors with geometric mean 1 under scaling.
+    Genes with a negative weight count upside down, or they would cancel the others.
     """
     compared = compared_values(block, pattern, zero_as)
+    if weights is not None:
+        compared[weights < 0] *= -1
     usable = ~np.isnan(compared)
     per_gene, per_sample = usable.sum(axis=1), usable.sum(axis=0)
     effects = np.zeros(block.shape[1])

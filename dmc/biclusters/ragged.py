@@ -10,7 +10,7 @@ from dmc.jit import kernel
 
 
 class Ragged(NamedTuple):
-    """Set `i` is `items[starts[i] : starts[i + 1]]`, in ascending order."""
+    """Set `i` is `items[starts[i] : starts[i + 1]]`, in ascending order unless said otherwise."""
 
     starts: np.ndarray  # int64, one more than there are sets, from 0
     items: np.ndarray  # int32
@@ -60,6 +60,16 @@ class Ragged(NamedTuple):
         """The sets at these positions, or under this mask."""
         order = np.asarray(order) if len(order) else np.zeros(0, np.int64)
         return Ragged.gather(self.items, self.starts[:-1][order], self.sizes[order])
+
+    def item_places(self, order: np.ndarray) -> np.ndarray:
+        """Where in `items` those of `take(order)` are, to pick from an array that runs beside."""
+        sizes = self.sizes[order]
+        shifts = self.starts[:-1][order] - (np.cumsum(sizes) - sizes)
+        return np.repeat(shifts, sizes) + np.arange(sizes.sum())
+
+    def where(self, kept: np.ndarray) -> "Ragged":
+        """The same sets, with only the items under this mask."""
+        return Ragged(np.concatenate([[0], np.cumsum(kept)])[self.starts], self.items[kept])
 
     def owners(self) -> np.ndarray:
         """For each item, the set that it is in."""

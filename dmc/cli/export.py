@@ -5,9 +5,8 @@ import logging
 import warnings
 from pathlib import Path
 
-from dmc.biclusters import export
+from dmc.biclusters import annotation, export, scoring
 from dmc.biclusters.result import Biclusters
-from dmc.criteria import check_count
 from dmc.errors import InputError
 from dmc.io.files import import_extra, library_reading
 from dmc.io.tables import write_table
@@ -37,17 +36,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     kind = _choose_format(args)
     claim_file(args.output, args.overwrite)
+    if args.top is not None and args.top < 1:
+        raise InputError(f"--top must be 1 or more, not {args.top}")
     result = Biclusters.load(args.folder)
     if args.top is not None:
-        result = result[: check_count("top", args.top, least=1)]
+        result = result[: args.top]
     with whole_file(args.output) as draft:
         if kind == "gmt":
             export.write_gmt(result, draft, args.names)
         elif kind == "anndata":
             _write_anndata(result, draft, args)
         else:
-            table = export.long_tables(result) if kind == "long" else result.sample_scores()
-            write_table(table, draft)
+            tables = export.long_tables if kind == "long" else scoring.score_tables
+            write_table(tables(result), draft)
     log.info("Wrote %s biclusters to %s", f"{len(result):,}", args.output)
     if not result.complete:
         log.warning("They come from a search that was stopped early.")
@@ -60,19 +61,14 @@ def _choose_format(args: argparse.Namespace) -> str:
     for option, owner in (("names", "gmt"), ("annotate", "anndata")):
         if getattr(args, option) is not None and kind != owner:
             raise InputError(f"--{option} is for --format {owner} only")
+    if kind == "anndata" and args.output.suffix.lower() == ".gz":
+        raise InputError("an .h5ad file cannot be gzipped: leave off .gz")
     return kind
 
 
 def _write_anndata(result: Biclusters, path: Path, args: argparse.Namespace) -> None:
     anndata = import_extra("anndata", "anndata")
-    if path.suffix.lower() == ".gz":
-        raise InputError("an .h5ad file cannot be gzipped: leave off .gz")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # names may repeat
-        if args.annotate is None:
-            adata = result.to_anndata()
-        else:
-            with library_reading("AnnData"):
-                adata = anndata.read_h5ad(args.annotate)
-            result.annotate(adata, overwrite=args.overwrite)
-        with anndata.settings.override(allow_write_nullable_strings=True):
-            adata.write_h5ad(path)
+        with library_reading("AnnData"):
+            adata = None if args.annotate is None else anndata.read_h5ad(args.annotate)
+        annotation.write_h5ad(result, path, adata, args.overwrite)

@@ -8,6 +8,7 @@ from dmc.biclusters.store import json_lines
 from dmc.cli.output import add_output_options
 from dmc.criteria import PATTERNS
 from dmc.datasets import simulate
+from dmc.errors import option
 from dmc.io.folder import claim_folder, writing_folder
 from dmc.io.tables import write_table
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         write_table(matrix, staging / MATRIX)
         (staging / TRUTH).write_bytes(b"".join(json_lines(truth)))
     print(truth)
-    given = {name: value for name, value in truth.parameters.items() if value is not None}
-    options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in given.items())
+    given = truth.parameters.items()
+    options = " ".join(option(name, value) for name, value in given if value not in (None, []))
     print(f"\nThey are listed in {args.output / TRUTH}. To find them:")
     print(f"dmc mine {shlex.quote(str(args.output / MATRIX))} {options} -o found")

@@ -10,23 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.ensemble.classes import class_scores, class_table
-from dmc.ensemble.classifier import Classifier
-from dmc.ensemble.consensus import Consensus
+from dmc.ensemble import store
+from dmc.ensemble.data import EnsembleData
 from dmc.ensemble.placement import FirstCohort, place
-from dmc.ensemble.prepare import Prepared, describe, prepare
-from dmc.ensemble.structure import Structure
+from dmc.ensemble.prepare import Prepared, prepare
 from dmc.errors import InputError
 from dmc.io.convert import as_matrix
 from dmc.io.labels import counted, printable
-from dmc.matrix import Matrix
 
 SHOWN_MARKERS = 5
 TABLE_STYLE: dict[str, Any] = {"index": False, "float_format": "{:.3f}".format}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ensemble(Consensus):
+class Ensemble(EnsembleData):
     """Sample subtypes or gene groups: a `Consensus`, with the matrix and what it shows.
 
     Attributes
@@ -50,32 +47,6 @@ class Ensemble(Consensus):
     preparation, parameters : dict
         What was done to the values, and how the run was set.
     """
-
-    matrix: Matrix
-    axis: str
-    structure: Structure
-    markers: pd.DataFrame
-    pca: np.ndarray
-    pca_variance: np.ndarray
-    classes: np.ndarray | None
-    classifier: Classifier | None
-    preparation: dict[str, Any]
-    parameters: dict[str, Any]
-
-    @property
-    def notes(self) -> list[str]:
-        """The preparation, in sentences."""
-        return describe(self.preparation)
-
-    @property
-    def class_table(self) -> pd.DataFrame | None:
-        """Clusters by known classes, with each cluster's `majority` last."""
-        return None if self.classes is None else class_table(self.labels, self.classes)
-
-    @property
-    def class_scores(self) -> dict[str, float] | None:
-        """`ari` and `nmi` with the known classes, over the `compared` objects."""
-        return None if self.classes is None else class_scores(self.labels, self.classes)
 
     @property
     def eligible_genes(self) -> np.ndarray:
@@ -127,16 +98,12 @@ class Ensemble(Consensus):
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Write the result folder that `dmc ensemble` writes."""
-        from dmc.ensemble.store import save
-
-        save(self, folder, overwrite)
+        store.save(self, folder, overwrite)
 
     @staticmethod
     def load(folder: str | PathLike[str]) -> "Ensemble":
         """Read a result folder."""
-        from dmc.ensemble.store import load
-
-        return load(folder)
+        return Ensemble(**store.load(folder))
 
     def summary(self) -> pd.DataFrame:
         """Each cluster's size, mean confidence and best markers."""

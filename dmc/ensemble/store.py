@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.classifier import Classifier
-from dmc.ensemble.result import Ensemble
+from dmc.ensemble.data import EnsembleData
 from dmc.ensemble.structure import Structure
 from dmc.errors import InputError
 from dmc.io.folder import (
@@ -30,7 +30,7 @@ PLAIN_ARRAYS = ("labels", "confidence", "partitions", "pca", "pca_variance")
 MARKER_COLUMNS = ("cluster", "position", "difference", "effect_size", "auc", "is_marker")
 
 
-def save(result: Ensemble, folder: Folder, overwrite: bool) -> None:
+def save(result: EnsembleData, folder: Folder, overwrite: bool) -> None:
     claim_folder(folder, overwrite)
     with writing_folder(folder, _describe(result)) as staging:
         save_matrix(result.matrix, staging)
@@ -38,7 +38,7 @@ def save(result: Ensemble, folder: Folder, overwrite: bool) -> None:
         _write_tables(result, staging)
 
 
-def _write_tables(result: Ensemble, folder: Path) -> None:
+def _write_tables(result: EnsembleData, folder: Path) -> None:
     labels = result.to_frame().round(4)
     labels["cluster"] = _blank_unassigned(result.labels)
     write_table(labels, folder / "labels.tsv")
@@ -53,7 +53,7 @@ def _blank_unassigned(labels: np.ndarray) -> Any:
     return pd.arrays.IntegerArray(labels.astype(np.int64), labels < 0)
 
 
-def _describe(result: Ensemble) -> dict[str, Any]:
+def _describe(result: EnsembleData) -> dict[str, Any]:
     run = {
         "method": METHOD,
         "complete": True,
@@ -80,7 +80,7 @@ def _describe(result: Ensemble) -> dict[str, Any]:
     return run | {"members": result.members}
 
 
-def _arrays(result: Ensemble) -> dict[str, Any]:
+def _arrays(result: EnsembleData) -> dict[str, Any]:
     arrays = {name: getattr(result, name) for name in PLAIN_ARRAYS}
     arrays |= {f"labels_{k}": labels for k, labels in result.labels_by_k.items()}
     arrays |= {f"marker_{name}": result.markers[name].to_numpy() for name in MARKER_COLUMNS}
@@ -91,9 +91,12 @@ def _arrays(result: Ensemble) -> dict[str, Any]:
     return arrays
 
 
-def load(folder: Folder) -> Ensemble:
+def load(folder: Folder) -> dict[str, Any]:
+    """The fields of an `Ensemble`."""
     run = read_run(folder)
-    if run["method"] != METHOD:
+    with reading(folder, RUN):
+        has_clusters = ARRAYS in run["files"]
+    if not has_clusters:
         raise InputError(f"{folder} holds a result of dmc {run['method']}, not of dmc ensemble")
     matrix = load_matrix(folder)
     with reading(folder, RUN):
@@ -107,7 +110,7 @@ def load(folder: Folder) -> Ensemble:
         markers = pd.DataFrame({name: arrays[f"marker_{name}"] for name in MARKER_COLUMNS})
         markers.insert(1, "gene" if of_samples else "sample", features[arrays["marker_position"]])
         parts = (arrays[f"classifier_{name}"] for name in Classifier._fields)
-        return Ensemble(
+        return dict(
             **fields,
             **{name: arrays[name] for name in PLAIN_ARRAYS},
             names=names,

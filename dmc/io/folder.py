@@ -21,7 +21,7 @@ from dmc.io.limits import check_memory
 from dmc.io.tables import to_cells
 from dmc.matrix import Matrix
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN, MATRIX, LABELS = "run.json", "matrix.npy", "labels.json"
 BICLUSTERS, SUMMARY, CHECKPOINT = "biclusters.jsonl", "summary.tsv", "checkpoint/journal"
 STAGING_PREFIX = ".dmc-staging-"
@@ -172,7 +172,9 @@ def read_run(folder: Folder) -> dict[str, Any]:
 
 def read_bicluster_run(folder: Folder) -> dict[str, Any]:
     run = read_run(folder)
-    if run["method"] not in ("mine", "discover", "planted"):
+    with reading(folder, RUN):
+        has_biclusters = BICLUSTERS in run["files"]
+    if not has_biclusters:
         raise InputError(f"{folder} holds a result of dmc {run['method']}, not biclusters")
     return run
 

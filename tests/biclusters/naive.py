@@ -88,6 +88,7 @@ def random_pairs(rng, count, shape, most=(6, 4)):
 def result_of(matrix, pairs, method="mine", parameters=None, **fields):
     rows, columns = (Ragged.from_lists(pair[side] for pair in pairs) for side in (0, 1))
     parameters = {"pattern": "scaling", **(parameters or {})}
+    fields = {"ranked": method == "discover", **fields}
     return Biclusters(
         as_matrix(matrix), rows, columns, method=method, parameters=parameters, **fields
     )

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dmc.biclusters import store
 from dmc.datasets import paper_example
 from dmc.errors import InputError
 from tests.biclusters.naive import FIGURE_1, random_pairs, result_of, uses_anndata
@@ -12,7 +11,7 @@ from tests.biclusters.naive import FIGURE_1, random_pairs, result_of, uses_annda
 
 @pytest.fixture
 def result(monkeypatch):
-    monkeypatch.setattr(store, "BATCH_ITEMS", 10)
+    monkeypatch.setattr("dmc.biclusters.data.BATCH_ITEMS", 10)
     return result_of(paper_example(), FIGURE_1)
 
 

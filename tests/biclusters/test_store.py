@@ -57,7 +57,7 @@ def test_an_empty_result_comes_back(tmp_path):
 def test_the_bytes_depend_on_neither_batches_nor_a_round_trip(tmp_path, odd, monkeypatch):
     result = result_of(odd, random_pairs(np.random.default_rng(0), 50, (9, 9)))
     result.save(tmp_path / "a")
-    monkeypatch.setattr(store, "BATCH_ITEMS", 3)
+    monkeypatch.setattr("dmc.biclusters.data.BATCH_ITEMS", 3)
     Biclusters.load(tmp_path / "a")[:].save(tmp_path / "b")
     for name in ("biclusters.jsonl", "summary.tsv", "matrix.npy", "labels.json"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()

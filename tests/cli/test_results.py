@@ -84,7 +84,7 @@ def test_export_anndata(result):
         ("prune out --merge 10 -o new", "merge must be a share"),
         ("prune out --delete 0.1 -o out", "already holds a result"),
         ("verify absent", "no such folder"),
-        ("simulate --genes 10 -o new", "cluster_rows"),
+        ("simulate --genes 10 -o new", "--cluster-rows"),
         ("export out -o a.tsv", "--format"),
         ("export out -o a.gmt --top 0", "--top"),
         ("export out -o a.tsv --format long --names symbol", "--names"),

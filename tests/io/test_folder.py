@@ -127,6 +127,6 @@ def test_other_folders_are_told_apart(tmp_path):
     write(tmp_path)
     with pytest.raises(InputError, match="dmc test, not biclusters"):
         read_bicluster_run(tmp_path)
-    (tmp_path / "run.json").write_text('{"format_version": 2}')
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    (tmp_path / "run.json").write_text('{"format_version": 99}')
+    with pytest.raises(InputError, match=r"format 99.*upgrade"):
         read_run(tmp_path)

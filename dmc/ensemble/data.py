@@ -1,0 +1,45 @@
+"""What an ensemble's result holds. Storing it needs no more than this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dmc.ensemble.classes import class_scores, class_table
+from dmc.ensemble.classifier import Classifier
+from dmc.ensemble.consensus import Consensus
+from dmc.ensemble.prepare import describe
+from dmc.ensemble.structure import Structure
+from dmc.matrix import Matrix
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnsembleData(Consensus):
+    """The fields of `Ensemble`, which describes them."""
+
+    matrix: Matrix
+    axis: str
+    structure: Structure
+    markers: pd.DataFrame
+    pca: np.ndarray
+    pca_variance: np.ndarray
+    classes: np.ndarray | None
+    classifier: Classifier | None
+    preparation: dict[str, Any]
+    parameters: dict[str, Any]
+
+    @property
+    def notes(self) -> list[str]:
+        """The preparation, in sentences."""
+        return describe(self.preparation)
+
+    @property
+    def class_table(self) -> pd.DataFrame | None:
+        """Clusters by known classes, with each cluster's `majority` last."""
+        return None if self.classes is None else class_table(self.labels, self.classes)
+
+    @property
+    def class_scores(self) -> dict[str, float] | None:
+        """`ari` and `nmi` with the known classes, over the `compared` objects."""
+        return None if self.classes is None else class_scores(self.labels, self.classes)
