@@ -4,24 +4,18 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from os import PathLike
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from dmc.enrichment.gene_map import text_columns
-from dmc.errors import InputError
-from dmc.io.labels import listed, shown
+from dmc.io.labels import listed, shown, text_columns
+from dmc.io.samples import Sheet, join_sheet, without_unknowns
 from dmc.io.scale import scale_of
-from dmc.io.sheets import read_sheet
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)
 
-Sheet: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
 DEPTH = "sequencing depth"
-UNKNOWN = r"(?:n/?a|nan|null|-*|[?.]|#N/A|#[A-Z/0]+[!?])"  # the last two are Excel's errors
 # 45, 45 years or 24h, but not the strain 5xFAD
 QUANTITY = r"^([-+]?\.?\d(?:[\d.,]| \d)*(?:[eE][-+]?\d+)?)(\s+[^\W\d]+|[^\W\d]{0,3}|\s*%)$"
 MOST_CODES = 10  # up to so many whole numbers may be codes, as for batches
@@ -44,7 +38,7 @@ class Annotations:
         while name in self.categorical or name in self.numeric:
             name += " (2)"
         cells = cells.str.normalize("NFKC").str.strip()  # one spelling of accents, digits, spaces
-        cells = cells.mask(cells.str.fullmatch(UNKNOWN, case=False))
+        cells = cells.mask(without_unknowns(cells) == "")
         if len(counts := cells.value_counts()) < 2:
             return False
         parsed = as_numbers(cells)
@@ -104,7 +98,10 @@ def doubts(cells: pd.Series, numbers: pd.Series) -> Iterator[str]:
 def gather_annotations(matrix: Matrix, sheet: Sheet | None = None) -> Annotations:
     found = Annotations()
     if sheet is not None:
-        columns = join_sheet(sheet, matrix.samples, found).items()
+        joined = join_sheet(sheet, matrix.samples)
+        for note in joined.notes:
+            found.note(note)
+        columns = joined.table.items()
         if idle := [str(name) for name, cells in columns if not found.add(str(name), cells)]:
             found.note(f"Not tested, being constant or mostly unique: {listed(idle)}.")
     if matrix.sample_info is not None:
@@ -123,29 +120,3 @@ def sample_depths(matrix: Matrix) -> np.ndarray | None:
     if scale_of(matrix).kind != "counts":
         return None
     return matrix.values.sum(axis=0, dtype=float, where=~np.isnan(matrix.values))
-
-
-def join_sheet(sheet: Sheet, samples: pd.Index, found: Annotations) -> pd.DataFrame:
-    """The sheet's other columns, a row for each sample, by the column that names the most."""
-    if not isinstance(sheet, str | PathLike | pd.DataFrame | pd.Series):
-        raise InputError(f"a sample sheet is a file or a DataFrame, not {type(sheet).__name__}")
-    table = text_columns(read_sheet(sheet) if isinstance(sheet, str | PathLike) else sheet)
-    key = max(table, key=lambda name: samples.isin(table[name]).sum(), default=None)
-    if key is None or not samples.isin(table[key]).any():
-        raise InputError(
-            "the sample sheet names none of the samples:"
-            f" the matrix has {listed(list(samples), 2)};"
-            f" the sheet has {listed(list(table.iloc[:, :1].to_numpy().ravel()), 2) or 'nothing'}"
-        )
-    table = table.drop_duplicates().set_index(key)
-    names = table.index
-    table = table[names.isin(samples)]
-    if repeated := list(table.index[table.index.duplicated()].unique()):
-        raise InputError(f"the sample sheet has differing rows for {listed(repeated)}")
-    for strays, text in [
-        (names[~names.isin(samples)], "In the sample sheet but not the matrix"),
-        (samples[~samples.isin(names)], "In the matrix but not the sample sheet"),
-    ]:
-        if len(strays):
-            found.note(f"{text}: {listed(list(strays), 20)}.")
-    return table.reindex(samples, fill_value="").reset_index(drop=True)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from dmc.errors import InputError
-from dmc.io.labels import frame_info, shown
+from dmc.io.labels import shown, text_columns
 from dmc.io.sheets import read_sheet
 from dmc.io.text import open_text
 
@@ -46,14 +46,6 @@ def as_table(source: GeneMap) -> pd.DataFrame:
         return read_map(source)
     table = source if isinstance(source, pd.DataFrame) else pd.Series(source, name="gene")
     return text_columns(table)
-
-
-def text_columns(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
-    """A user's table as text, with its index as the first column unless that only counts rows."""
-    counts_rows = isinstance(table.index, pd.RangeIndex)
-    table = pd.DataFrame(table).reset_index(drop=counts_rows, allow_duplicates=True)
-    cells = frame_info(table.convert_dtypes())  # so that an id among gaps is 7157, not 7157.0
-    return pd.DataFrame() if cells is None else cells
 
 
 def read_map(path: str | PathLike[str]) -> pd.DataFrame:

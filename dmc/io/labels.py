@@ -57,3 +57,11 @@ def info_table(columns: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame | N
 
 def frame_info(frame: pd.DataFrame) -> pd.DataFrame | None:
     return info_table((str(name), as_texts(column)) for name, column in frame.items())
+
+
+def text_columns(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """A user's table as text, with its index as the first column unless that only counts rows."""
+    counts_rows = isinstance(table.index, pd.RangeIndex)
+    table = pd.DataFrame(table).reset_index(drop=counts_rows, allow_duplicates=True)
+    cells = frame_info(table.convert_dtypes())  # so that an id among gaps is 7157, not 7157.0
+    return pd.DataFrame() if cells is None else cells

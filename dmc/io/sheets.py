@@ -1,5 +1,6 @@
 """Small tables of text, such as sample sheets and gene maps."""
 
+import re
 from collections import Counter
 from itertools import pairwise, zip_longest
 from os import PathLike
@@ -46,6 +47,34 @@ def read_sheet(path: str | PathLike[str], header: bool = True) -> pd.DataFrame:
     return table.set_axis(pd.Index(index, name=index_name or None))
 
 
+def read_cls(path: str | PathLike[str]) -> list[str] | None:
+    """The classes in GSEA's CLS format, in the samples' order. None for any other file."""
+    with reading(path) as file:
+        if binary_format(file):
+            return None
+        with open_lines(file, None, "replace") as lines:
+            rows = [re.findall(r'[^\s,;"]+', text) for _, text in lines.peek(HEAD_LINES)]
+        if rows and rows[0] == ["#numeric"]:
+            raise InputError("this CLS file holds a number for each sample, not a class")
+        is_stated = bool(rows) and re.fullmatch(r"\d+ \d+ 1", " ".join(rows[0]))
+        if not is_stated or len(rows) < 3 or rows[1][0][0] != "#":
+            return None
+        names = " ".join(rows[1]).removeprefix("#").split()
+        labels = [label for row in rows[2:] for label in row]
+        used = list(dict.fromkeys(labels))
+        if len(labels) != int(rows[0][0]) or len(used) > len(names):
+            raise InputError(
+                f"line 1 states {rows[0][0]} samples and line 2 names {len(names)} classes,"
+                f" but {len(labels)} labels of {len(used)} classes follow"
+            )
+    if set(used) <= set(names):
+        return labels
+    # Numbers from 0 are places in line 2. Other labels take its names in order of appearance.
+    places = list(map(str, range(len(names))))
+    name_of = dict(zip(places if set(used) <= set(places) else used, names, strict=False))
+    return [name_of[label] for label in labels]
+
+
 def _read_rows(path: Path) -> list[list[str]]:
     kind = binary_format(path)
     if kind not in (None, "excel"):
@@ -86,14 +115,25 @@ def _below_title(rows: list[list[str]]) -> list[list[str]]:
     """Skip what is above the table: comments, or lone cells above rows of several."""
     head = list(map(trimmed, rows[:HEAD_LINES]))
     usual = sorted(map(len, head))[len(head) // 2]
-    for start, (fields, following) in enumerate(pairwise(head)):
+    marked: list[int] = []  # lines that start with "#" and are as wide as the table
+    for start, (fields, following) in enumerate(pairwise([*head, [""]])):
         is_lone = sum(map(bool, fields)) == 1 and len(fields) < usual
         # R names no ids, so its header above two columns is a lone cell too.
         is_name = usual == 2 and " " not in fields[0] and len(following) == 2
-        is_comment = fields[0].startswith("#") and (len(fields) < usual or following[0][:1] == "#")
-        if not is_comment and (not is_lone or (is_name and not names_ids(following[0]))):
-            return rows[start:]
-    return rows
+        if fields[0].startswith("#"):
+            marked += [start] * (len(fields) >= usual)
+        elif not is_lone or (is_name and not names_ids(following[0])):
+            break
+    else:
+        return rows
+    # cBioPortal puts comments above its header, while QIIME's header itself starts with "#".
+    if not marked or any(map(names_ids, head[start])):
+        return rows[start:]
+    named = [at for at in marked if any(map(names_ids, head[at]))]
+    unspaced = [at for at in marked if not head[at][0].startswith("# ")]
+    if header := named[:1] or (unspaced if len(unspaced) == 1 else []):
+        return [rows[header[0]], *rows[start:]]
+    return rows[start:]
 
 
 def _is_short(names: list[str], rows: list[list[str]]) -> bool:

@@ -1,0 +1,226 @@
+"""Join what a user knows of the samples, from a sheet or a file of classes, to a matrix."""
+
+import logging
+import re
+from dataclasses import dataclass
+from os import PathLike
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from dmc.errors import InputError, option
+from dmc.io.labels import listed, shown, text_columns
+from dmc.io.matching import Matches, match_genes, match_samples
+from dmc.io.parsing.names import names_counter, names_ids, words
+from dmc.io.sheets import read_cls, read_sheet
+
+log = logging.getLogger(__name__)
+
+Sheet: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
+UNKNOWN = re.compile(
+    r"NA|na|(?i:n/a|n\.a\.|nan|<na>|\[(not .*|unknown|discrepancy)\])|'?--+|[?.]"  # [...] is TCGA's
+    r"|#N/A|#[A-Z/0]+[!?]"  # Excel's errors
+)
+
+
+@dataclass(frozen=True)
+class JoinedSheet:
+    table: pd.DataFrame  # text, "" where unknown; a row for each sample, in the matrix's order
+    notes: list[str]  # loose matches, strays and columns left out, for the caller to report
+    conflicts: dict[str, str]  # columns left out, each with a sample whose rows differ in it
+    key: str  # the heading of the names
+
+    def column(self, name: str) -> pd.Series:
+        if name in self.conflicts:
+            raise InputError(
+                f"the sheet has differing rows for {shown(self.conflicts[name])} in {shown(name)}"
+            )
+        if name not in self.table:
+            raise InputError(
+                f"the sheet has no column {shown(name)}, only {listed(list(self.table), 20)}"
+            )
+        return self.table[name]
+
+
+class Key(NamedTuple):
+    """A column that may hold the samples' names."""
+
+    heading: str
+    cells: list[str]
+    matches: Matches
+    found: int  # how many of its distinct names are samples
+
+    @property
+    def counts_rows(self) -> bool:
+        """Numbers under no heading, or under one such as "index", as R and pandas write them."""
+        is_unnamed = names_counter(self.heading) or re.fullmatch(r"column \d+", self.heading)
+        return bool(is_unnamed) and all(map(str.isdecimal, self.cells))
+
+
+def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedSheet:
+    """A sheet's other columns for each of `names`, which are samples or, by `noun`, genes.
+
+    The names may stand in any column, or along a row. Of a sample with several rows, such as
+    one for each lane, only the columns in which they agree are kept.
+    """
+    if not isinstance(sheet, str | PathLike | pd.DataFrame | pd.Series):
+        raise InputError(f"a sample sheet is a file or a DataFrame, not {type(sheet).__name__}")
+    table = text_columns(read_sheet(sheet) if isinstance(sheet, str | PathLike) else sheet)
+    notes: list[str] = []
+    table, keys = _upright(table, list(names), noun, notes)
+    if not keys:
+        raise InputError(
+            f"the sheet names none of the {noun}s: the matrix has {listed(list(names), 2)};"
+            f" the sheet has {listed(list(table.iloc[:, :1].to_numpy().ravel()), 2) or 'nothing'}"
+        )
+    key = _choose_key(keys, noun, notes)
+    notes += key.matches.notes(noun)
+    # Each sample under the sheet's own spelling, or None.
+    spelt = pd.Index(np.array([*key.cells, None], object)[key.matches.positions])
+    table = table.set_index(key.heading)
+    is_used = table.index.isin(spelt)
+    for strays, text in [
+        (table.index[~is_used].unique(), "In the sample sheet but not the matrix"),
+        (names[key.matches.positions < 0], "In the matrix but not the sample sheet"),
+    ]:
+        if len(strays):
+            notes.append(f"{text}: {listed(list(strays), 20)}.")
+    table, conflicts = _one_row_each(table[is_used].apply(without_unknowns))
+    if conflicts and not table.shape[1]:
+        raise InputError(f"the sheet has differing rows for {listed([*{*conflicts.values()}])}")
+    if conflicts:
+        notes.append(
+            f"Left out, since they differ between the rows of one {noun}, such as"
+            f" {shown(next(iter(conflicts.values())))}: {listed(list(conflicts))}."
+        )
+    return JoinedSheet(
+        table.reindex(spelt, fill_value="").reset_index(drop=True), notes, conflicts, key.heading
+    )
+
+
+def without_unknowns(cells: pd.Series) -> pd.Series:
+    """Blank the cells that say "unknown". "null" may be a genotype, and "-" a test's result."""
+    levels = set(cells.unique())
+    gaps = {level for level in levels if UNKNOWN.fullmatch(level)}
+    if "+" not in levels:
+        gaps.add("-")
+    nulls = {level for level in levels if level.lower() == "null"}
+    if all(re.match(r"[-+]?\.?\d", level) for level in levels - gaps - nulls - {""}):
+        gaps |= nulls
+    return cells.mask(cells.isin(gaps), "")
+
+
+def _upright(
+    table: pd.DataFrame, names: list[str], noun: str, notes: list[str]
+) -> tuple[pd.DataFrame, list[Key]]:
+    """The table with a header and a row for each name, and its columns that hold any."""
+    keys = _keys(table, names, noun)
+    most = max((key.found for key in keys), default=0)
+    if most == len(set(names)) or not table.shape[1]:
+        return table, keys
+    cells = np.vstack([table.columns.to_numpy(object), table.to_numpy(object)])
+    if len(cells) <= 1_000 and table.shape[1] - 1 > most:
+        turned = text_columns(pd.DataFrame(cells.T[1:], columns=cells[:, 0]))
+        across = _keys(turned, names, noun)
+        if any(key.found > max(most, 1) for key in across):
+            notes.append(f"The sheet has a column for each {noun}, so its rows are the fields.")
+            return turned, across
+    headings = [f"column {number}" for number in range(1, table.shape[1] + 1)]
+    headless = pd.DataFrame(cells, columns=headings)
+    # The header is the first sample's row if it adds a name to the best column.
+    for key in keys or _keys(headless, names, noun):
+        place = list(table if keys else headless).index(key.heading)
+        if key.found >= most:
+            longer = _keys(headless.iloc[:, [place]], names, noun)
+            if longer and longer[0].found > most:
+                return headless, _keys(headless, names, noun)
+    return table, keys
+
+
+def _keys(table: pd.DataFrame, names: list[str], noun: str) -> list[Key]:
+    columns = {str(heading): column.tolist() for heading, column in table.items()}
+    wanted = set(names)
+    exact = {heading: wanted.intersection(cells) for heading, cells in columns.items()}
+    # Once a column spells most names exactly, loose matching of the others would only take time.
+    if any(2 * len(found) > len(wanted) and not min(found).isdecimal() for found in exact.values()):
+        columns = {heading: cells for heading, cells in columns.items() if exact[heading]}
+    keys = []
+    for heading, cells in columns.items():
+        matches = (match_genes if noun == "gene" else match_samples)(names, cells)
+        if found := len(set(matches.positions.tolist()) - {-1}):
+            keys.append(Key(heading, cells, matches, found))
+    return keys
+
+
+def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:
+    """The column that names the most, unless another column of ids gives other rows."""
+    best = max(keys, key=lambda key: (key.found, not key.matches.loose))
+
+    def is_rival(key: Key) -> bool:
+        ours, theirs = best.matches.positions, key.matches.positions
+        differs = ((ours != theirs) & (ours >= 0) & (theirs >= 0)).any()
+        is_as_loose = not key.matches.loose or bool(best.matches.loose) or best.counts_rows
+        holds_ids = len(set(key.cells)) >= 0.9 * len(set(best.cells)) or names_ids(key.heading)
+        return differs and is_as_loose and holds_ids and 2 * key.found >= best.found
+
+    rivals = [best, *filter(is_rival, keys)]
+    if len(rivals) == 1:
+        return best
+    headed = [key for key in rivals if noun in words(key.heading) and names_ids(key.heading)]
+    others = [key for key in rivals if not key.counts_rows]
+    for choice in headed, others:
+        if len(choice) == 1 and (choice is headed or choice[0].found >= 0.75 * best.found):
+            passed = listed([key.heading for key in rivals if key is not choice[0]])
+            notes.append(f"The sheet is joined through {shown(choice[0].heading)}, not {passed}.")
+            return choice[0]
+    raise InputError(
+        f"the sheet's columns {listed([key.heading for key in rivals])} all name the {noun}s, in"
+        f" different orders: give the right one the heading '{noun}', or remove the others"
+    )
+
+
+def _one_row_each(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    if table.index.is_unique:
+        return table, {}
+    groups = table.mask(table == "").groupby(level=0, sort=False)
+    differs = groups.nunique() > 1
+    conflicts = {str(name): str(rows.idxmax()) for name, rows in differs.items() if rows.any()}
+    return groups.first().drop(columns=list(conflicts)).fillna(""), conflicts
+
+
+def read_classes(
+    path: str | PathLike[str], column: str | None, names: pd.Index, noun: str = "sample"
+) -> pd.Series:
+    """The class of each of `names`, or "", from a sheet, GSEA's CLS, or one class a line."""
+    classes = read_cls(path)
+    if classes is None and not (lines := read_sheet(path, header=False)).shape[1]:
+        has_header = len(lines) == len(names) + 1 or column is not None
+        if has_header and column not in (None, lines.index[0]):
+            raise InputError(f"{path} has no column {shown(str(column))}, only one list")
+        classes = list(lines.index[has_header:])
+    if classes is not None:
+        if len(classes) != len(names):
+            raise InputError(f"{path} has {len(classes):,} classes for {len(names):,} {noun}s")
+        return without_unknowns(pd.Series(classes, dtype=object))
+    joined = join_sheet(path, names, noun)
+    for note in joined.notes:
+        log.warning("%s", note)
+    return joined.column(column or _class_column(joined, path))
+
+
+def _class_column(joined: JoinedSheet, path: str | PathLike[str]) -> str:
+    """The first column in which samples share values, which row numbers and other ids are not."""
+    headings = list(map(str, joined.table))
+    if not headings:
+        raise InputError(f"{path} has names, but no column of classes")
+    known = {heading: cells[cells != ""] for heading, cells in joined.table.items()}
+    shared = [heading for heading in headings if 1 < known[heading].nunique() < len(known[heading])]
+    heading = (shared or headings)[0]
+    if len(headings) + len(joined.conflicts) > 1:
+        log.warning(
+            "Classes are from the column %s; %s picks another",
+            shown(heading),
+            option("class_column"),
+        )
+    return heading

@@ -1,0 +1,93 @@
+import pandas as pd
+import pytest
+
+import dmc
+from dmc.io.samples import join_sheet, read_classes
+from tests.io.samples import written
+
+NUMBERED, NAMED = pd.Index([*"1234"]), pd.Index(["m1", "m2", "m3", "m4"])
+DIETS = ["fat", "fat", "lean", "lean"]
+ROWS = "m3,lean/m1,fat/m4,lean/m2,fat"
+
+
+def sheet(folder, text):
+    return written(folder, text.replace("/", "\n") + "\n")
+
+
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        (NUMBERED, ",mouse,diet/1,3,lean/2,1,fat/3,4,lean/4,2,fat"),
+        (NUMBERED, "mouse,diet/1,3,lean/2,1,fat/3,4,lean/4,2,fat"),
+        (NUMBERED, ",mouse,diet/0,03,lean/1,01,fat/2,04,lean/3,02,fat/4,09,fat"),
+        (NUMBERED, "ID,Sample ID,diet/1,3,lean/2,1,fat/3,4,lean/4,2,fat"),
+        (NUMBERED, ",diet,cage/1,fat,2/2,fat,1/3,lean,2/4,lean,1"),
+        (NAMED, "#Mouse,Food/#STRING,STRING/#1,1/SAMPLE_ID,diet/" + ROWS),
+        (NAMED, "#Mouse,Food/#STRING,STRING/#1,1/mouse,diet/" + ROWS),
+        (NAMED, "#SampleID,diet/#q2:types,categorical/" + ROWS),
+        (NAMED, "#mouse,diet/" + ROWS),
+        (NAMED, "# weighed, then fed/mouse,diet/" + ROWS),
+        (NAMED, ",m3,m1,m4,m2/diet,lean,fat,lean,fat"),
+        (NAMED, "title,c,a,d,b/accession,m3,m1,m4,m2/diet,lean,fat,lean,fat"),
+        (NAMED, "sample,lane,diet/m1,1,fat/m1,2,/m2,1,fat/m3,1,lean/m3,2,lean/m4,1,lean"),
+        (NAMED + ".bam", "sample,diet/" + ROWS),
+    ],
+)
+def test_forms_of_one_sheet(tmp_path, names, text):
+    path = sheet(tmp_path, text)
+    assert join_sheet(path, names).column("diet").tolist() == DIETS
+    assert read_classes(path, "diet", names).tolist() == DIETS
+
+
+def test_two_columns_that_name_the_samples_in_other_orders(tmp_path):
+    text = "order,mouse,diet/1,3,lean/2,1,fat/3,4,lean/4,2,fat"
+    with pytest.raises(dmc.InputError, match=r"'order', 'mouse'.*heading 'sample'"):
+        join_sheet(sheet(tmp_path, text), NUMBERED)
+    joined = join_sheet(sheet(tmp_path, text.replace("mouse", "sample")), NUMBERED)
+    assert joined.column("diet").tolist() == DIETS
+
+
+def test_a_column_that_differs_within_a_sample_is_named(tmp_path):
+    joined = join_sheet(sheet(tmp_path, "sample,lane,diet/m1,1,fat/m1,2,fat/m2,1,lean"), NAMED)
+    assert list(joined.table) == ["diet"] and "'m1': 'lane'" in joined.notes[-1]
+    with pytest.raises(dmc.InputError, match="differing rows for 'm1' in 'lane'"):
+        joined.column("lane")
+
+
+def test_what_is_unknown_depends_on_the_column(tmp_path):
+    text = "id,gene,age,ER,salt/m1,null,null,+,Na/m2,wt,[Not Available],-,-/m3,NA,7,?,K"
+    assert join_sheet(sheet(tmp_path, text), NAMED[:3]).table.to_dict("list") == {
+        "gene": ["null", "wt", ""],
+        "age": ["", "", "7"],
+        "ER": ["+", "-", ""],
+        "salt": ["Na", "", "K"],
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "4 2 1/# fat lean/fat fat lean lean",
+        "4 2 1/#lean fat/1 1 0 0",
+        "4\t2\t1\t/#\tfat\tlean/F\tF\tL\tL",
+        "fat/fat/lean/lean",
+        "diet/fat/fat/lean/lean",
+        ROWS,
+        ",name,diet/1,m3,lean/2,m1,fat/3,m4,lean/4,m2,fat",
+    ],
+)
+def test_forms_of_classes(tmp_path, text):
+    assert read_classes(sheet(tmp_path, text), None, NAMED).tolist() == DIETS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("5 2 1/# a b/a a b b", "states 5 samples"),
+        ("3 2 1/# a b/a a b", "3 classes for 4 samples"),
+        ("#numeric/#time/0 1 2 3", "a number for each sample"),
+    ],
+)
+def test_bad_class_files(tmp_path, text, cause):
+    with pytest.raises(dmc.InputError, match=cause):
+        read_classes(sheet(tmp_path, text), None, NAMED)
