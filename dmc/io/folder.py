@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -41,7 +41,7 @@ def claim_folder(folder: Folder, overwrite: bool, resume: bool | None = None) ->
         raise InputError(f"cannot write a result to {folder}: {nearest} is not a folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"cannot write a result to {folder}: no permission to write in {nearest}")
-    _refuse_strangers(folder, [RUN, MATRIX, LABELS, BICLUSTERS, SUMMARY])
+    _refuse_other_files(folder, [RUN, MATRIX, LABELS, BICLUSTERS, SUMMARY])
     stopped = (folder / CHECKPOINT).exists()
     if overwrite or (resume and stopped):
         return
@@ -59,16 +59,37 @@ def claim_folder(folder: Folder, overwrite: bool, resume: bool | None = None) ->
 
 
 @contextmanager
+def making_folder(folder: Folder) -> Iterator[None]:
+    """Make a folder and its parents. If what follows fails, remove the new ones that are empty."""
+    folder = Path(folder).expanduser()
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for path in new:
+            with suppress(OSError):
+                path.rmdir()
+        raise
+
+
+@contextmanager
+def staging_in(folder: Path) -> Iterator[Path]:
+    """A temporary folder inside this one, so that a file can be moved into place in one step."""
+    with making_folder(folder), tempfile.TemporaryDirectory("", STAGING_PREFIX, folder) as staging:
+        yield Path(staging)
+
+
+@contextmanager
 def writing_folder(folder: Folder, run: dict[str, Any]) -> Iterator[Path]:
     """Give a place to write files. They replace the folder's result once all are on disk."""
     folder = Path(folder).expanduser()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for leftover in folder.glob(f"{STAGING_PREFIX}*"):  # from a process that was killed
             shutil.rmtree(leftover)
-        with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
-            yield Path(staging)
-            _swap_in(Path(staging), folder, run)
+        with staging_in(folder) as staging:
+            yield staging
+            _swap_in(staging, folder, run)
     except OSError as error:
         cause = error.strerror or "the disk is full"  # NumPy's short write has no error number
         raise DmcError(f"cannot write the result to {folder}: {cause}") from error
@@ -78,7 +99,7 @@ def writing_folder(folder: Folder, run: dict[str, Any]) -> Iterator[Path]:
 
 def _swap_in(staging: Path, folder: Path, run: dict[str, Any]) -> None:
     new, old = sorted(path.name for path in staging.iterdir()), own_files(folder)
-    _refuse_strangers(folder, [RUN, *new])
+    _refuse_other_files(folder, [RUN, *new])
     header = {"format_version": FORMAT_VERSION, "dmc_version": dmc.__version__}
     # While files move, run.json says so, and still lists every file that is ours to replace.
     moving = {"method": run["method"], "complete": False, "half_written": True}
@@ -99,9 +120,9 @@ def adopt_file(folder: Folder, name: str) -> None:
     folder = Path(folder).expanduser()
     run = read_run(folder)
     run["files"] = sorted({*run["files"], name})
-    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
-        _write_json(run, Path(staging, RUN))
-        Path(staging, RUN).replace(Path(folder, RUN))
+    with staging_in(folder) as staging:
+        _write_json(run, staging / RUN)
+        (staging / RUN).replace(folder / RUN)
 
 
 def own_files(folder: Path) -> set[str]:
@@ -114,7 +135,7 @@ def own_files(folder: Path) -> set[str]:
     return listed & {path.name for path in folder.iterdir() if path.is_file()}
 
 
-def _refuse_strangers(folder: Path, names: list[str]) -> None:
+def _refuse_other_files(folder: Path, names: list[str]) -> None:
     own = own_files(folder)
     for name in names:
         if name not in own and os.path.lexists(folder / name):

@@ -1,13 +1,12 @@
 """Writing a single file, such as an export or a report: whole or not at all."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from dmc.errors import DmcError, InputError, option
-from dmc.io.folder import STAGING_PREFIX, Folder, adopt_file, own_files
+from dmc.io.folder import Folder, adopt_file, own_files, staging_in
 
 # Text under such a name would not open in the program that the name calls for.
 NEVER_WRITTEN = (".xlsx", ".xls", ".parquet", ".pdf", ".zip", ".bz2", ".xz")
@@ -33,10 +32,9 @@ def whole_file(file: str | PathLike[str]) -> Iterator[Path]:
     """Give a draft to write, which takes the file's place only if all goes well."""
     path = Path(file).expanduser()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=path.parent) as staging:
-            yield Path(staging, path.name)
-            Path(staging, path.name).replace(path)
+        with staging_in(path.parent) as staging:
+            yield staging / path.name
+            (staging / path.name).replace(path)
     except OSError as error:
         raise DmcError(f"cannot write {path}: {error.strerror or error}") from error
 

@@ -89,6 +89,7 @@ def test_export_anndata(result):
         ("export out -o a.gmt --top 0", "--top"),
         ("export out -o a.tsv --format long --names symbol", "--names"),
         ("export out -o out/run.json/a.gmt", "cannot write"),
+        ("export out -o new/deep/a.gmt --names symbol", "no gene column"),
         ("export out -o a.xlsx --format long", "writes no .xlsx"),
         ("report out -o out/run.json --overwrite", "part of the result"),
         ("enrich out --gene-sets a.gmt -o out/matrix.npy --overwrite", "part of the result"),
