@@ -24,9 +24,9 @@ _HOMES = {
     "enrich": "dmc.enrichment.api",
     "estimate": "dmc.mining.estimate",
     "mine": "dmc.mining.api",
-    "prepare": "dmc.io.preparation",
+    "prepare": "dmc.preprocess.steps",
     "range_graph": "dmc.mining.range_graph",
-    "read_matrix": "dmc.io.read",
+    "read_matrix": "dmc.preprocess.steps",
     "significance": "dmc.discovery.significance",
     "verify": "dmc.biclusters.verify",
     "write_report": "dmc.report.api",
@@ -53,11 +53,11 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from dmc.errors import InputError as InputError
     from dmc.estimators.hce import HCE as HCE
     from dmc.estimators.microcluster import MicroCluster as MicroCluster
-    from dmc.io.preparation import prepare as prepare
-    from dmc.io.read import read_matrix as read_matrix
     from dmc.mining.api import mine as mine
     from dmc.mining.estimate import estimate as estimate
     from dmc.mining.range_graph import range_graph as range_graph
+    from dmc.preprocess.steps import prepare as prepare
+    from dmc.preprocess.steps import read_matrix as read_matrix
     from dmc.report.api import write_report as write_report
 else:  # hidden from type checkers, so that they report a misspelt name
     __all__ = sorted([*_HOMES, *_MODULES])

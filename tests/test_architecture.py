@@ -8,7 +8,9 @@ import dmc
 
 PACKAGE = Path(dmc.__file__).parent
 LAYERS = [
-    "__init__ errors jit matrix medians",
+    "__init__ errors jit medians",
+    "limits",
+    "matrix",
     "criteria",
     "io execution",
     "preprocess",

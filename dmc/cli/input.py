@@ -5,10 +5,11 @@ import logging
 
 from dmc.io.describe import what_was_prepared
 from dmc.io.options import READ_OPTIONS
-from dmc.io.preparation import PREPARATION_OPTIONS
 from dmc.io.read import read
 from dmc.io.scale import KINDS
 from dmc.matrix import Matrix
+from dmc.preprocess.sample_fields import with_sheet
+from dmc.preprocess.steps import PREPARATION_OPTIONS, Preparation, prepare_in_place
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,13 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
 def _add_preparation_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("preparation", "Steps apply in this order.").add_argument
     add("--scale", choices=KINDS, help="what the file's values are (default: detected)")
+    add("--samples", metavar="SHEET", help="a table of sample fields, for --pool-by and --batch")
+    add(
+        "--pool-by",
+        action="append",
+        metavar="COLUMN",
+        help="sum the cells that share this sample field into one sample; may be repeated",
+    )
     add("--cpm", action="store_true", help="scale each sample to a total of one million")
     add("--floor", type=float, metavar="VALUE", help="raise smaller values to this one")
     add("--log2", action="store_true", help="take log2(value + pseudocount)")
@@ -57,6 +65,7 @@ def _add_preparation_options(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="default: 1 for counts and for data with zeros, otherwise 0",
     )
+    add("--batch", metavar="COLUMN", help="remove the differences between these batches or donors")
     add("--top-genes", type=int, metavar="N", help="keep the N genes of largest variance")
     add(
         "--standardize",
@@ -66,10 +75,20 @@ def _add_preparation_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_input(args: argparse.Namespace) -> Matrix:
-    """Read and prepare the matrix, and say what was done."""
-    options = {name: getattr(args, name) for name in (*READ_OPTIONS, *PREPARATION_OPTIONS)}
-    matrix = read(args.matrix, **options)
+def load_input(args: argparse.Namespace, leave_batches: bool = False) -> Matrix:
+    """Read and prepare the matrix, and say what was done.
+
+    `leave_batches` is for methods that take `batch` themselves. Batches are still removed here if
+    genes are to be chosen or standardised, since they would decide both.
+    """
+    asked = {name: getattr(args, name) for name in PREPARATION_OPTIONS}
+    if leave_batches and not (args.top_genes or args.standardize):
+        del asked["batch"]
+    preparation = Preparation(**asked)
+    matrix = read(args.matrix, **{name: getattr(args, name) for name in READ_OPTIONS})
+    if args.samples is not None:
+        matrix = with_sheet(matrix, args.samples)
+    matrix = prepare_in_place(matrix, preparation)
     if steps := what_was_prepared(matrix):
         log.info("Prepared: %s", steps)
     return matrix

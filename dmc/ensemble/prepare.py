@@ -7,12 +7,12 @@ import numpy as np
 
 from dmc.ensemble import scaling
 from dmc.ensemble.arrays import centred
-from dmc.ensemble.impute import fill_missing
 from dmc.ensemble.views import LEAST_GENES
 from dmc.errors import InputError
 from dmc.io.labels import counted
 from dmc.io.scale import scale_of
 from dmc.matrix import Matrix
+from dmc.preprocess.impute import fill_missing
 
 MOST_FEATURES = 5000
 LEAST_KNOWN = 0.2  # of a gene's values

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import as_texts, counted, frame_info, listed, shown
-from dmc.io.limits import check_size
 from dmc.io.origin import with_origin
+from dmc.limits import check_memory, check_sides, check_size
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)
@@ -20,20 +20,27 @@ NUMERIC_KINDS = "biuf"
 BLOCK_CELLS = 1 << 20
 
 
-def as_matrix(data: Any) -> Matrix:
+def as_matrix(data: Any, layer: str | None = None) -> Matrix:
     """Copy the user's data into a `Matrix`.
 
     Parameters
     ----------
     data : array, nested lists, DataFrame, SciPy sparse matrix, AnnData or Matrix
         Genes in rows, except for AnnData, whose variables are the genes.
+    layer : str, optional
+        A layer of an AnnData, or "raw".
 
     Returns
     -------
     Matrix
         float32 if the data are, and otherwise float64. Infinite cells become missing. Without
-        labels, the names are "0", "1" and so on. A Matrix is returned as it is.
+        labels, the names are "0", "1" and so on. Sparse data stay sparse. A Matrix is returned as
+        it is.
     """
+    if is_anndata(data):
+        return from_anndata(data, layer)
+    if layer is not None:
+        raise InputError(f"{option('layer')} applies only to an AnnData")
     if isinstance(data, Matrix):
         return data
     if isinstance(data, str | PathLike):
@@ -41,32 +48,53 @@ def as_matrix(data: Any) -> Matrix:
     if isinstance(data, pd.DataFrame):
         values = drop_infinite(_frame_values(data))
         return with_origin(Matrix(values, _names(data.index), _names(data.columns)), data)
-    # Whoever holds an AnnData has imported its module.
-    if (anndata := sys.modules.get("anndata")) and isinstance(data, anndata.AnnData):
-        return from_anndata(data)
-    values = drop_infinite(_dense_copy(data))
+    values = _own_values(data)
     genes, samples = (pd.Index(list(map(str, range(count)))) for count in values.shape)
     return Matrix(values, genes, samples)
 
 
-def from_anndata(data: Any, layer: str | None = None) -> Matrix:
+def is_anndata(data: Any) -> bool:
+    """Whether this is an AnnData or its `raw`. Whoever holds one has imported the module."""
+    anndata = sys.modules.get("anndata")
+    return anndata is not None and isinstance(data, anndata.AnnData | anndata.Raw)
+
+
+def from_anndata(data: Any, layer: str | None = None, copy: bool = True) -> Matrix:
     """Take `X`, a layer, or "raw", with the variables as genes."""
-    layers = [name for name in data.layers if name is not None]
-    holder = data.raw if layer == "raw" and layer not in layers else data
+    layers = [name for name in getattr(data, "layers", ()) if name is not None]
+    raw = getattr(data, "raw", None)
+    holder = raw if layer == "raw" and layer not in layers else data
     if holder is None or layer not in (None, "X", "raw", *layers):
         stored = None
     else:
         stored = data.layers[layer] if layer in layers else holder.X
     if stored is None:
-        choices = listed(layers + ["raw"] * (data.raw is not None))
-        advice = f"; choose with --layer among {choices}" if choices else ""
+        choices = listed(layers + ["raw"] * (raw is not None))
+        advice = f"; choose with {option('layer', ...)} among {choices}" if choices else ""
         raise InputError(f"the AnnData has no {'X' if layer is None else shown(layer)}{advice}")
-    check_size(*stored.shape[::-1], bytes_per_cell=0)
-    if not hasattr(stored, "T"):  # backed by a file
-        stored = stored.to_memory() if hasattr(stored, "to_memory") else stored[...]
-    values = drop_infinite(_dense_copy(stored.T))
+    if hasattr(stored, "to_memory"):  # sparse, and backed by a file
+        stored, copy = stored.to_memory(), False
+    values = _own_values(stored, copy, transpose=True)
     genes, samples = _names(holder.var_names), _names(data.obs_names)
-    return Matrix(values, genes, samples, frame_info(holder.var), frame_info(data.obs))
+    sample_info = frame_info(data.obs) if hasattr(data, "obs") else None  # `raw` has none
+    return Matrix(values, genes, samples, frame_info(holder.var), sample_info)
+
+
+def sparse_values(data: Any, copy: bool = True) -> Any:
+    """Any SciPy sparse matrix in the form that a `Matrix` holds."""
+    from scipy.sparse import csc_array
+
+    dtype = _checked_type(data.shape, single=data.dtype == np.float32, is_sparse=True)
+    check_memory(copy * data.nnz * (dtype.itemsize + 4), "a copy of the sparse matrix")
+    try:
+        if hasattr(data, "check_format"):  # SciPy trusts the indices, which may be a file's
+            data.check_format(full_check=True)
+    except ValueError as error:
+        raise InputError(f"the sparse matrix is damaged: {error}") from None
+    values = csc_array(_refuse_other_kinds(data), dtype=dtype, copy=copy)
+    values.sum_duplicates()
+    drop_infinite(values.data[:, None])
+    return values
 
 
 def row_blocks(values: np.ndarray) -> list[np.ndarray]:
@@ -93,23 +121,41 @@ def _names(index: "pd.Index[Any]") -> "pd.Index[Any]":
     return pd.Index(as_texts(index))
 
 
-def _checked_type(shape: tuple[int, ...], single: bool, copies: int = 1) -> np.dtype[Any]:
+def _checked_type(shape: tuple[int, ...], single: bool, is_sparse: bool = False) -> np.dtype[Any]:
     if len(shape) != 2:
         raise InputError(f"expected a 2-D matrix of genes by samples, not one of shape {shape}")
     if 0 in shape:
         raise InputError(f"the matrix is empty: its shape is {shape}")
     dtype = np.dtype(np.float32 if single else np.float64)
-    check_size(*shape, bytes_per_cell=dtype.itemsize * copies)
+    if is_sparse:
+        check_sides(*shape)
+    else:
+        check_size(*shape, bytes_per_cell=dtype.itemsize)
     return dtype
 
 
-def _dense_copy(data: Any) -> np.ndarray:
-    if hasattr(data, "toarray"):
-        return _sparse_values(data)
+def _own_values(data: Any, copy: bool = True, transpose: bool = False) -> Any:
+    if hasattr(data, "compute") and hasattr(data, "blocks"):  # Dask, with dense or sparse blocks
+        if not hasattr(data[:0].compute(), "nnz"):
+            _checked_type(data.shape, single=data.dtype == np.float32)
+        data, copy = data.compute(), True  # a single block may be the user's own array
+    if hasattr(data, "nnz") and hasattr(data, "tocsc"):
+        if transpose and data.format in ("csr", "csc"):  # AnnData's views cannot be transposed
+            from scipy.sparse import csc_array, csr_array
+
+            flipped = csc_array if data.format == "csr" else csr_array
+            data = flipped((data.data, data.indices, data.indptr), shape=data.shape[::-1])
+        elif transpose:
+            data = data.T
+        return sparse_values(data, copy)
+    return drop_infinite(_dense_copy(data, transpose))
+
+
+def _dense_copy(data: Any, transpose: bool) -> np.ndarray:
     try:
-        if hasattr(data, "shape") and len(data.shape) == 2:  # it may be lazy, as Dask's are
+        if hasattr(data, "shape") and len(data.shape) == 2:  # it may still be in a file
             check_size(*data.shape, bytes_per_cell=0)
-        array = np.asarray(data)
+        array = np.asarray(data).T if transpose else np.asarray(data)
     except InputError:
         raise
     except (TypeError, ValueError):
@@ -120,18 +166,8 @@ def _dense_copy(data: Any) -> np.ndarray:
     else:
         values = _frame_values(pd.DataFrame(_refuse_other_kinds(array)))
     if isinstance(data, np.ma.MaskedArray):
-        values[np.ma.getmaskarray(data)] = np.nan
+        (values.T if transpose else values)[np.ma.getmaskarray(data)] = np.nan
     return values
-
-
-def _sparse_values(data: Any) -> np.ndarray:
-    dtype = _checked_type(data.shape, single=data.dtype == np.float32)
-    try:
-        if hasattr(data, "check_format"):  # toarray trusts the indices, which may be a file's
-            data.check_format(full_check=True)
-    except ValueError as error:
-        raise InputError(f"the sparse matrix is damaged: {error}") from None
-    return _refuse_other_kinds(data).astype(dtype, copy=False).toarray(order="C")
 
 
 def _refuse_other_kinds(data: Any) -> Any:

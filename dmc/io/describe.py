@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dmc.errors import option
 from dmc.io.convert import row_blocks
 from dmc.io.labels import counted, listed
 from dmc.io.scale import scale_of
@@ -23,8 +24,8 @@ MARKERS = (-1, -9, -99, -999, -9999)
 
 
 def what_was_read(matrix: Matrix) -> str:
-    genes, samples = matrix.values.shape
-    missing = sum(int(np.isnan(block).sum()) for block in row_blocks(matrix.values))
+    genes, samples = matrix.shape
+    missing = sum(int(np.isnan(block).sum()) for block in row_blocks(matrix.cells))
     parts = [f"{counted(genes, 'gene')} x {counted(samples, 'sample')}"]
     parts.append(counted(missing, "missing cell"))
     if matrix.gene_info is not None:
@@ -79,30 +80,46 @@ def _names(names: "pd.Index[Any]") -> str:
 
 
 def _value_facts(matrix: Matrix) -> dict[str, str]:
-    values = matrix.values
-    by_gene, by_sample = [], np.zeros(values.shape[1], np.int64)
-    zeros = negatives = 0
-    least, largest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    for block in row_blocks(values):
-        present = ~np.isnan(block)
-        by_gene.append(present.any(axis=1))
-        by_sample += present.sum(axis=0)
-        zeros += int((block == 0).sum())
-        negatives += int((block < 0).sum())
+    cells, (height, width) = matrix.cells, matrix.shape
+    gaps_by_gene, gaps_by_sample = count_missing(matrix)
+    zeros = height * width - cells.size  # those that sparse data leave out
+    least, largest = (
+        end.reduce(cells, axis=None, initial=0 if zeros else np.nan) for end in (np.fmin, np.fmax)
+    )
+    zeros += sum(int((block == 0).sum()) for block in row_blocks(cells))
+    negatives = sum(int((block < 0).sum()) for block in row_blocks(cells))
 
     def share(count: int) -> str:
-        return f"{count:,} ({count / values.size:.1%})"
+        return f"{count:,} ({count / (height * width):.1%})"
 
-    empty_genes = int((~np.concatenate(by_gene)).sum())
+    empty_genes = int((gaps_by_gene == width).sum())
     return {
-        "Missing cells": share(values.size - int(by_sample.sum())),
+        "Missing cells": share(int(gaps_by_gene.sum())),
         "Empty genes": f"{empty_genes:,}" if empty_genes else "",
-        "Empty samples": listed(matrix.samples[by_sample == 0].tolist()),
-        "Range": f"{least:g} to {largest:g}" if by_sample.any() else "no values",
+        "Empty samples": listed(matrix.samples[gaps_by_sample == height].tolist()),
+        "Range": "no values" if np.isnan(least) else f"{least:g} to {largest:g}",
         "Zeros": share(zeros),
         "Negative": share(negatives),
-        "Possible marker": _marker(values, float(least), negatives),
+        "Possible marker": _marker(cells, float(least), negatives),
     }
+
+
+def count_missing(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of missing cells by gene and by sample."""
+    height, width = matrix.shape
+    if matrix.is_sparse:
+        places = np.flatnonzero(np.isnan(matrix.data.data))
+        rows, columns = (
+            matrix.data.indices[places],
+            matrix.data.indptr.searchsorted(places, "right"),
+        )
+        return np.bincount(rows, minlength=height), np.bincount(columns - 1, minlength=width)
+    by_gene, by_sample = [], np.zeros(width, np.int64)
+    for block in row_blocks(matrix.values):
+        gaps = np.isnan(block)
+        by_gene.append(gaps.sum(axis=1))
+        by_sample += gaps.sum(axis=0)
+    return np.concatenate(by_gene), by_sample
 
 
 def _marker(values: np.ndarray, least: float, negatives: int) -> str:
@@ -110,7 +127,8 @@ def _marker(values: np.ndarray, least: float, negatives: int) -> str:
         return ""
     if sum(int((block == least).sum()) for block in row_blocks(values)) < negatives:
         return ""
-    return f"every negative cell is {least:g}; if that means missing, give --missing {least:g}"
+    advice = option("missing", int(least))
+    return f"every negative cell is {least:g}; if that means missing, give {advice}"
 
 
 def _dates(matrix: Matrix) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from dmc.matrix import Matrix
 
 KEY = "dmc_origin"
+CELLS_CHECKED, LEAST_UNCHANGED = 2000, 0.75
 
 
 class Origin(str):
@@ -21,6 +22,7 @@ class Origin(str):
 
     labels: Matrix  # with no values
     checksum: int
+    numbers: np.ndarray | None  # the distinct values in order, if their scale is on record
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Origin":
         return self
@@ -31,8 +33,9 @@ class Origin(str):
 
 def frame_with_origin(matrix: Matrix) -> pd.DataFrame:
     origin = Origin(matrix.source.get("file", ""))
-    origin.labels = replace(matrix, values=np.empty((0, 0)))
+    origin.labels = replace(matrix, data=np.empty((0, 0)))
     origin.checksum = _checksum(matrix.values)
+    origin.numbers = np.unique(_rounded(matrix.values)) if "scale" in matrix.source else None
     frame = matrix.to_frame()
     frame.attrs[KEY] = origin
     return frame
@@ -41,7 +44,8 @@ def frame_with_origin(matrix: Matrix) -> pd.DataFrame:
 def with_origin(matrix: Matrix, frame: pd.DataFrame) -> Matrix:
     """Restore what is still true of `frame`, which the user may have changed in any way.
 
-    Annotations follow the names. The record of the source holds only while nothing has changed.
+    Annotations follow the names. The record of the source holds only while nothing has changed,
+    but a stated scale holds for any selection of the cells.
     """
     origin = frame.attrs.get(KEY)
     if not isinstance(origin, Origin):
@@ -55,8 +59,25 @@ def with_origin(matrix: Matrix, frame: pd.DataFrame) -> Matrix:
         sample_info=(
             old.sample_info if unchanged else _follow(old.sample_info, old.samples, matrix.samples)
         ),
-        source=dict(old.source) if unchanged else {},
+        source=dict(old.source) if unchanged else _lasting_source(origin, matrix.values),
     )
+
+
+def _lasting_source(origin: Origin, values: np.ndarray) -> dict[str, Any]:
+    """The scale, if most cells are still numbers of the original: after logs, hardly any are."""
+    if (known := origin.numbers) is None:
+        return {}
+    cells = values.flat[:: 1 + values.size // CELLS_CHECKED]
+    cells = _rounded(cells[np.isfinite(cells) & (cells != 0)])  # most transformations keep a zero
+    nearest = known[np.searchsorted(known, cells).clip(max=len(known) - 1)]
+    if cells.size and (nearest == cells).mean() < LEAST_UNCHANGED:
+        return {}
+    return {"scale": origin.labels.source["scale"]}
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
 
 
 def _checksum(values: np.ndarray) -> int:

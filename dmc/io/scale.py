@@ -1,7 +1,7 @@
-"""Whether a matrix holds counts, other linear values, or logs. docs/input.md states the rule."""
+"""Whether a matrix holds counts, other linear values, or logs. See docs/preparation.md."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,12 @@ class Scale(NamedTuple):
     reason: str
 
 
-def detect_scale(values: np.ndarray) -> Scale:
+def detect_scale(values: Any) -> Scale:
     """Judge the scale from about 100,000 cells, spread evenly over the matrix."""
-    cells = _spread_cells(values)
+    return judge_cells(spread_cells(values))
+
+
+def judge_cells(cells: np.ndarray) -> Scale:
     filled = cells[cells != 0]
     if not filled.size:
         return Scale("linear", "no value is other than zero")
@@ -46,16 +49,20 @@ def scale_of(matrix: Matrix) -> Scale:
     """The scale that the user stated or that preparation gave, and otherwise the detected one."""
     if "scale" in matrix.source:
         return Scale(matrix.source["scale"], "as stated or prepared")
-    return detect_scale(matrix.values)
+    return detect_scale(matrix.data)
 
 
-def _spread_cells(values: np.ndarray) -> np.ndarray:
+def spread_cells(values: Any) -> np.ndarray:
     """Finite cells at an even stride, which shrinks if most of the matrix is missing."""
-    stride = max(1, values.size // CELLS_JUDGED)
+    size = math.prod(values.shape)
+    stride = max(1, size // CELLS_JUDGED)
     while True:
         while math.gcd(stride, values.shape[-1]) > 1 and stride > 1:  # so as to meet every column
             stride -= 1
-        cells = values.flat[::stride]
+        if isinstance(values, np.ndarray):
+            cells = values.flat[::stride]
+        else:  # sparse
+            cells = values[np.divmod(np.arange(0, size, stride), values.shape[1])]
         cells = cells[np.isfinite(cells)]
         if stride == 1 or cells.size > CELLS_JUDGED // 100:
             return cells.astype(np.float64)

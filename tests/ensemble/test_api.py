@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import cohorts
 from dmc.ensemble import api, choice
-from dmc.ensemble.impute import fill_missing
 from dmc.errors import InputError
 from dmc.io.read import read
+from dmc.preprocess.impute import fill_missing
 from tests.ensemble.naive import same_partition
 from tests.shared import DATA, needs_shared
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import dmc
-from dmc.io import limits
+from dmc import limits
 from dmc.io.convert import as_matrix
 from dmc.io.parsing import body
 from dmc.io.read import read
@@ -82,7 +82,7 @@ def test_text_past_a_limit(tmp_path, monkeypatch, limit, content):
 def test_stated_shapes_are_refused_unread(tmp_path):
     huge = sparse.csr_matrix((100_000, 100_000))
     jobs = [
-        lambda: as_matrix(huge),
+        lambda: as_matrix(huge).values,
         lambda: as_matrix(np.broadcast_to(0.0, huge.shape)),
         lambda: read(written(tmp_path, "#1.2\n100000\t100000\n")),
     ]
@@ -93,7 +93,7 @@ def test_stated_shapes_are_refused_unread(tmp_path):
 def test_a_sparse_file_that_expands_hugely(tmp_path):
     annotated(sparse.csr_matrix).write_h5ad(path := tmp_path / "a.h5ad")
     with pytest.importorskip("h5py").File(path, "r+") as file:
-        file["X"].attrs["shape"] = (10**6, 10**6)
+        file["X"].attrs["shape"] = (10**7, 10**6)
     refuses(lambda: read(path), "past the size limit")
 
 

@@ -66,9 +66,7 @@ def test_discoverys_scores_and_thresholds_are_shown(result, tmp_path):
 
 def test_depth_that_goes_with_a_bicluster_is_a_warning(result, tmp_path):
     counts = np.random.default_rng(0).poisson(np.repeat([30, 3], [8, 12]), (40, 20)).astype(float)
-    path = write_report(
-        replace(result, matrix=replace(result.matrix, values=counts)), tmp_path / "r"
-    )
+    path = write_report(replace(result, matrix=replace(result.matrix, data=counts)), tmp_path / "r")
     assert "Sequencing depth goes with biclusters 0" in path.read_text("utf-8")
 
 

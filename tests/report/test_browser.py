@@ -86,7 +86,7 @@ def test_an_ensemble_has_every_part(visit, ensemble, extras, tmp_path):
 def test_a_hundred_thousand_biclusters_stay_small_and_say_what_is_left_out(visit, result, tmp_path):
     count, rng = 100_000, np.random.default_rng(0)
     names = pd.Index([f"s{n}" for n in range(200)])
-    matrix = replace(result.matrix, values=rng.normal(size=(40, 200)), samples=names)
+    matrix = replace(result.matrix, data=rng.normal(size=(40, 200)), samples=names)
     rows = Ragged.from_sizes([25] * count, (rng.integers(15, size=(count, 1)) + range(25)).ravel())
     columns = Ragged.from_sizes([2] * count, np.tile([0, 1], count))
     large = replace(result, matrix=matrix, rows=rows, columns=columns, merged=None)
@@ -101,7 +101,7 @@ def test_a_hundred_thousand_biclusters_stay_small_and_say_what_is_left_out(visit
 
 @pytest.mark.parametrize("fill", [np.nan, 0.0, 5.0, -1e300])
 def test_flat_empty_or_extreme_cells_still_draw(visit, result, tmp_path, fill):
-    matrix = replace(result.matrix, values=np.full((40, 20), fill))
+    matrix = replace(result.matrix, data=np.full((40, 20), fill))
     odd = replace(result, matrix=matrix, parameters={"pattern": "scaling"})
     page = visit(write_report(odd, tmp_path / "r.html"))
     page.locator("#list tbody tr").last.click()

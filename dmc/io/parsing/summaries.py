@@ -31,7 +31,7 @@ def without_summary_rows(matrix: Matrix) -> Matrix:
         check_size(*values.shape)
         values = matrix.values[is_gene]
     info = None if matrix.gene_info is None else matrix.gene_info[is_gene].reset_index(drop=True)
-    return replace(matrix, values=values, genes=matrix.genes[is_gene], gene_info=info)
+    return replace(matrix, data=values, genes=matrix.genes[is_gene], gene_info=info)
 
 
 def _is_footer(matrix: Matrix, row: int) -> bool:

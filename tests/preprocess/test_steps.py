@@ -7,8 +7,8 @@ import pytest
 import dmc
 from dmc.io import convert
 from dmc.io.convert import as_matrix
-from dmc.io.preparation import prepare
 from dmc.io.scale import scale_of
+from dmc.preprocess.steps import prepare
 
 COUNTS = pd.DataFrame([[0, 10, 5], [300, 20, 7], [4, 4, 4], [96, 66, 84]])
 
@@ -68,12 +68,12 @@ def test_a_matrix_is_left_as_it_was():
         (np.log2(COUNTS + 1), {"cpm": True}, "log scale already"),
         (prepare([[1.5, 2], [1, 1.2]], log2=True, scale="linear"), {"log2": True}, "already"),
         (COUNTS, {"log2": True, "pseudocount": 0}, "would lose 1 cell"),
-        (COUNTS - 4, {"log2": True}, "would lose 1 cell, down to -4; give --floor"),
+        (COUNTS - 4, {"log2": True}, "would lose 1 cell, down to -4; give floor"),
         (COUNTS - 1, {"cpm": True}, "0 or more"),
         (COUNTS * [1, 0, 1], {"cpm": True}, "no counts, '1'"),
         (COUNTS, {"floor": 300}, "flatten"),
         (COUNTS, {"floor": np.nan}, "finite"),
-        (COUNTS, {"pseudocount": 1}, "only used with --log2"),
+        (COUNTS, {"pseudocount": 1}, "only used with log2"),
         (COUNTS, {"top_genes": 0}, "top_genes"),
         (COUNTS, {"scale": "big"}, "scale must be"),
     ],

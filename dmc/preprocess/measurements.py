@@ -1,0 +1,121 @@
+"""The first half of the stage: which cells are measurements, and on what scale."""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+
+from dmc.errors import option
+from dmc.io.convert import row_blocks
+from dmc.io.labels import counted
+from dmc.io.scale import Scale, judge_cells, scale_of, spread_cells
+from dmc.limits import check_memory
+from dmc.matrix import Matrix
+from dmc.preprocess.counts import Encoding, find_encoding
+from dmc.preprocess.wild import Range, plausible_range
+
+log = logging.getLogger(__name__)
+
+SAMPLES_JUDGED = 24
+LARGEST_VALUE = 1e15  # sums of squares must fit float32
+WORKING_COPIES = 4  # of the dense values, between this stage and a method
+
+
+class Reading(NamedTuple):
+    """How the numbers of a matrix are to be understood."""
+
+    scale: Scale
+    plausible: Range
+    encoding: Encoding | None  # if counts lie behind the values
+
+    @property
+    def gives_counts(self) -> bool:
+        return self.scale.kind == "counts" or self.encoding is not None
+
+    def decode_stored(self, cells: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Measurements from the cells that a sparse matrix stores, sample after sample."""
+        cells = np.where(self.plausible.excludes(cells), np.nan, cells)
+        if self.encoding is None or not cells.size:
+            return cells
+        if self.encoding.base is not None:
+            cells = np.expm1(cells * np.log(self.encoding.base))
+        lengths = np.diff(starts)
+        units = np.fmin.reduceat(np.where(cells > 0, cells, np.inf), starts[:-1][lengths > 0])
+        return cells / units.repeat(lengths[lengths > 0])
+
+
+def interpret(matrix: Matrix, seek_counts: bool = True) -> Reading:
+    plausible = plausible_range(matrix)
+    if "scale" in matrix.source:
+        scale = scale_of(matrix)
+    else:
+        cells = spread_cells(matrix.data)
+        scale = judge_cells(cells[~plausible.excludes(cells)])
+    if scale.kind == "counts" or not seek_counts:
+        return Reading(scale, plausible, None)
+    height, width = matrix.shape
+    chosen = np.unique(np.linspace(0, width - 1, SAMPLES_JUDGED).astype(int))
+    samples = matrix.take(np.arange(height), chosen)
+    samples[plausible.excludes(samples)] = np.nan
+    # Whole numbers that were not taken for counts are rounded measurements, or stated to be so.
+    is_whole = np.array_equal(samples, np.rint(samples), equal_nan=True)
+    return Reading(scale, plausible, None if is_whole else find_encoding(samples))
+
+
+def check_room(genes: int, samples: int) -> None:
+    check_memory(
+        genes * samples * 4 * WORKING_COPIES,
+        f"working on {genes:,} genes x {samples:,} samples",
+        f"sum cells with {option('pool_by', ...)}, or keep fewer samples",
+    )
+
+
+def measurements(matrix: Matrix, reading: Reading, genes: np.ndarray) -> tuple[np.ndarray, int]:
+    """These genes in float32, as counts if there are any, with wild cells missing; their number."""
+    values = np.empty((len(genes), matrix.shape[1]), np.float32)
+    wild, start = [], 0
+    if matrix.is_sparse:  # by samples, so that no step holds a second copy
+        for samples in row_blocks(values.T):
+            block = matrix.data[:, start : start + len(samples)]
+            wild.append(block.data[reading.plausible.excludes(block.data)])
+            block.data = reading.decode_stored(block.data, block.indptr)
+            with np.errstate(over="ignore"):
+                samples[:] = block[genes].toarray().T
+            start += len(samples)
+    else:
+        # Decoding needs whole samples. Otherwise whole genes are quicker to copy.
+        for samples in row_blocks(matrix.values.T) if reading.encoding else ():
+            block = _without_wild(samples.T, reading.plausible, wild)
+            values[:, start : start + len(samples)] = reading.encoding.decode(block)[genes]
+            start += len(samples)
+        for rows in () if reading.encoding else row_blocks(values):
+            block = matrix.take(genes[start : start + len(rows)])
+            with np.errstate(over="ignore"):
+                rows[:] = _without_wild(block, reading.plausible, wild)
+            start += len(rows)
+    if reading.encoding:
+        np.rint(values, out=values)
+    return values, _warn_of_wild(wild)
+
+
+def _without_wild(block: np.ndarray, plausible: Range, found: list[np.ndarray]) -> np.ndarray:
+    if plausible == Range():
+        return block
+    wild = plausible.excludes(block)
+    found.append(block[wild])
+    return np.where(wild, np.nan, block)
+
+
+def _warn_of_wild(found: list[np.ndarray]) -> int:
+    wild = np.concatenate([[], *found])
+    if wild.size:
+        numbers, counts = np.unique(wild, return_counts=True)
+        commonest = float(numbers[counts.argmax()])
+        log.warning(
+            "Took %s far outside the other values, such as %g, as missing. If that marks missing"
+            " cells, read the file with %s",
+            counted(wild.size, "cell"),
+            commonest,
+            option("missing", int(commonest) if commonest.is_integer() else commonest),
+        )
+    return wild.size

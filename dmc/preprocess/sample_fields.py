@@ -1,0 +1,85 @@
+"""A label for each sample, such as its batch or donor, from wherever the user keeps it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dmc.errors import InputError, option
+from dmc.io.labels import as_texts, counted, listed, shown
+from dmc.io.sheets import read_sheet
+from dmc.matrix import Matrix
+
+UNKNOWN = ("", "NA", "N/A", "#N/A", "NaN", "nan")  # as R, spreadsheets and NumPy write a gap
+
+
+def with_sheet(matrix: Matrix, path: str | PathLike[str]) -> Matrix:
+    """Add a sample sheet's columns to the sample fields. They replace fields of the same name."""
+    sheet = read_sheet(path).reset_index(allow_duplicates=True)
+    key = int(sheet.isin(set(matrix.samples)).sum().to_numpy().argmax())
+    rows = _rows_by_name(sheet, pd.Index(sheet.iloc[:, key]), matrix.samples, str(path))
+    fields = {} if matrix.sample_info is None else dict(matrix.sample_info.items())
+    for place, (name, column) in enumerate(sheet.items()):
+        if place != key:
+            fields[name] = np.append(column.to_numpy(object), "")[rows]
+    return replace(matrix, sample_info=pd.DataFrame(fields) if fields else None)
+
+
+def sample_labels(matrix: Matrix, given: Any, parameter: str) -> np.ndarray:
+    """Labels as text, from a field's name, a Series or mapping by name, or a sequence in order."""
+    name = option(parameter)
+    if isinstance(given, str):
+        labels = np.array(as_texts(_field(matrix, given, parameter)), object)
+    elif isinstance(given, pd.DataFrame) or not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a sample field's name, a Series, or a label per sample")
+    else:
+        series = pd.Series(given if isinstance(given, pd.Series | Mapping) else list(given))
+        labels = np.array(as_texts(series.convert_dtypes()), object)
+        names = pd.Index(as_texts(series.index))
+        is_unnamed = isinstance(series.index, pd.RangeIndex) and not isinstance(given, Mapping)
+        by_number = isinstance(given, pd.Series) and matrix.samples.isin(names).all()
+        if by_number or not is_unnamed:
+            rows = _rows_by_name(pd.DataFrame({"label": labels}), names, matrix.samples, name)
+            labels = np.append(labels, "")[rows]
+        elif len(labels) != len(matrix.samples):
+            raise InputError(
+                f"{name} has {counted(len(labels), 'label')} for {len(matrix.samples):,} samples"
+            )
+    if (unknown := np.isin(labels, UNKNOWN)).any():
+        raise InputError(
+            f"{name} has no label for {counted(unknown.sum(), 'sample')}:"
+            f" {listed(matrix.samples[unknown].tolist())}"
+        )
+    return labels
+
+
+def _field(matrix: Matrix, name: str, parameter: str) -> pd.Series:
+    info = matrix.sample_info
+    if info is not None and name in info:
+        return info[name]
+    if info is not None:
+        advice = f"the sample fields are {listed(info.columns.tolist(), 20)}"
+    elif option("samples") != "samples":  # only the commands take a sheet
+        advice = f"the matrix has no sample fields, so give a sheet with {option('samples')}"
+    else:
+        advice = "the matrix has no sample fields, so give a Series or a label per sample"
+    raise InputError(f"{option(parameter)} names no sample field: {shown(name)}; {advice}")
+
+
+def _rows_by_name(table: pd.DataFrame, names: pd.Index, samples: pd.Index, what: str) -> np.ndarray:
+    """Each sample's row of the table, or -1."""
+    if names.equals(samples):
+        return np.arange(len(samples))
+    repeated = table.assign(_name=names).duplicated().to_numpy()
+    rows = np.flatnonzero(names.isin(samples) & ~repeated)
+    if not rows.size:
+        raise InputError(
+            f"{what} names none of the samples: it has {listed(names.tolist(), 3)},"
+            f" and the matrix {listed(samples.tolist(), 3)}"
+        )
+    if (twice := names[rows].duplicated()).any():
+        raise InputError(f"{what} has different entries for {shown(names[rows][twice][0])}")
+    return np.append(rows, -1)[names[rows].get_indexer(samples)]

@@ -1,0 +1,311 @@
+"""The steps that a user asks for, as `prepare`, `read_matrix` and the commands offer them."""
+
+import logging
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dmc.criteria import check_count, check_tolerance, is_finite_number
+from dmc.errors import InputError, option
+from dmc.io.convert import as_matrix, row_blocks
+from dmc.io.labels import counted, listed
+from dmc.io.origin import frame_with_origin
+from dmc.io.read import read
+from dmc.io.scale import KINDS, Kind, Scale, scale_of
+from dmc.limits import check_memory
+from dmc.matrix import Matrix
+from dmc.preprocess.batches import correct_amounts, correct_logs, find_batches
+from dmc.preprocess.pooling import pool
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The keywords of `prepare`, in the order in which they apply."""
+
+    scale: Kind | None = None
+    pool_by: Any = None
+    cpm: bool = False
+    floor: float | None = None
+    log2: bool = False
+    pseudocount: float | None = None
+    batch: Any = None
+    top_genes: int | None = None
+    standardize: bool = False
+
+    def __post_init__(self) -> None:
+        checked: dict[str, Any] = {
+            n: bool(getattr(self, n)) for n in ("cpm", "log2", "standardize")
+        }
+        if self.scale not in (None, *KINDS):
+            raise InputError(f"scale must be counts, linear or log, not {self.scale!r}")
+        if self.floor is not None:
+            if not is_finite_number(self.floor):
+                raise InputError(f"floor must be a finite number, not {self.floor!r}")
+            checked["floor"] = float(self.floor)
+        if self.pseudocount is not None:
+            if not self.log2:
+                raise InputError(f"a pseudocount is only used with {option('log2', True)}")
+            checked["pseudocount"] = check_tolerance("pseudocount", self.pseudocount)
+        if self.top_genes is not None:
+            checked["top_genes"] = check_count("top_genes", self.top_genes, least=1)
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def given(self) -> dict[str, Any]:
+        """The steps that were asked for, as JSON."""
+        steps = {k: v for k, v in vars(self).items() if v is not None and v is not False}
+        for name in {"pool_by", "batch"} & steps.keys():
+            steps[name] = steps[name] if isinstance(steps[name], str) else True
+        return steps
+
+
+PREPARATION_OPTIONS = tuple(step.name for step in fields(Preparation))
+
+
+def read_matrix(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read an expression matrix. The format is told from the file's content.
+
+    Parameters
+    ----------
+    path : str or path
+        Delimited text, xlsx, a GEO series matrix or GDS SOFT file, GCT, PCL, CDT, featureCounts,
+        the MicroCluster authors' format, Parquet, npy or h5ad. Text may be compressed.
+    missing : number or str, or a list of them, optional
+        What marks a missing cell, besides the usual spellings.
+    transpose : bool
+        The file has samples in rows. Not needed for h5ad, where they always are.
+    id_column, first_sample : str or int, optional
+        The column of gene ids (or "none") and of the first sample, by name or by number from 1.
+    set_aside : str or int, or a list of them, optional
+        Columns that are not samples, or patterns such as "*_fpkm".
+    header : int or "none", optional
+        The line that names the samples, from 1.
+    separator, decimal, encoding : str, optional
+        For text, where the file leaves them open. The encoding is UTF-8 by default.
+    worksheet, layer : str, optional
+        The part of a workbook or of an h5ad file to read.
+    cpm, floor, log2, pseudocount, top_genes, standardize, scale, batch, pool_by : optional
+        As in `prepare`.
+
+    Returns
+    -------
+    DataFrame
+        Genes in rows, with NaN for a missing cell. Names are text, and may repeat. The frame
+        carries the file's annotations and hash to the results that are computed from it.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, too large or ambiguous. The message names the cause.
+    """
+    return frame_with_origin(read_prepared(path, **options))
+
+
+def read_prepared(path: str | PathLike[str], **options: Any) -> Matrix:
+    """Like `read_matrix`, but give a `Matrix`, in which sparse data stay sparse."""
+    steps = Preparation(**{key: options.pop(key) for key in PREPARATION_OPTIONS & options.keys()})
+    return prepare_in_place(read(path, **options), steps)
+
+
+def prepare(
+    matrix: Any,
+    *,
+    pool_by: Any = None,
+    cpm: bool = False,
+    floor: float | None = None,
+    log2: bool = False,
+    pseudocount: float | None = None,
+    batch: Any = None,
+    top_genes: int | None = None,
+    standardize: bool = False,
+    scale: Kind | None = None,
+    layer: str | None = None,
+) -> pd.DataFrame:
+    """Normalise, transform and filter a copy of a matrix, in the order of the parameters.
+
+    Parameters
+    ----------
+    matrix : DataFrame, array, sparse matrix or AnnData
+    pool_by : str, list of str, Series or sequence, optional
+        Sum the cells of each group into one pseudobulk sample. Groups are given as for `batch`, or
+        by several sample fields.
+    cpm : bool
+        Scale each sample to a total of one million.
+    floor : float, optional
+        Raise smaller values to this one.
+    log2 : bool
+        Take log2(value + pseudocount).
+    pseudocount : float, optional
+        By default 1 for counts and for data with zeros, and otherwise 0.
+    batch : str, Series or sequence, optional
+        Remove the differences between batches: the name of a sample field, a Series by sample
+        name, or a label for each sample. Counts stay counts.
+    top_genes : int, optional
+        Keep the genes of largest variance. The others stay as rows of missing cells, so that a
+        result's positions still count the genes of the input.
+    standardize : bool
+        Give each gene mean 0 and standard deviation 1. A constant gene becomes 0.
+    scale : {"counts", "linear", "log"}, optional
+        What the values are, where the detected scale is wrong.
+    layer : str, optional
+        A layer of an AnnData, or "raw".
+
+    Returns
+    -------
+    DataFrame
+        Genes in rows. A result computed from it records these steps.
+
+    Raises
+    ------
+    InputError
+        If a step would lose cells, or take logs or counts per million of logs.
+
+    Examples
+    --------
+    >>> prepare([[0, 1], [3, 7]], log2=True).to_numpy().tolist()
+    [[0.0, 1.0], [2.0, 3.0]]
+    """
+    steps = Preparation(
+        scale, pool_by, cpm, floor, log2, pseudocount, batch, top_genes, standardize
+    )
+    own = as_matrix(matrix, layer)
+    if own is matrix:
+        check_memory(own.cells.nbytes, "a copy of the matrix")
+        own = replace(own, data=own.data.copy())
+    return frame_with_origin(prepare_in_place(own, steps))
+
+
+def prepare_in_place(matrix: Matrix, steps: Preparation) -> Matrix:
+    """Change the values, and give the matrix with the steps recorded in its source."""
+    if not (given := steps.given()):
+        return matrix
+    scale = scale_of(matrix) if steps.scale is None else Scale(steps.scale, "as stated")
+    if scale.kind == "log" and (asked := [n for n in ("pool_by", "cpm", "log2") if n in given]):
+        raise InputError(
+            f"{option(asked[0])} is refused, since the values seem to be on a log scale already"
+            f" ({scale.reason}); if they are not, give {option('scale', 'linear')}"
+        )
+    if steps.pool_by is not None:
+        matrix = pool(matrix, steps.pool_by)
+    batches, source = find_batches(matrix, steps.batch), dict(matrix.source)
+    if scale.kind == "counts":  # the steps hide each sample's depth, and the report tests it
+        source.setdefault("depth", sample_totals(matrix).tolist())
+    if not _keeps_zeros(steps):
+        matrix = replace(matrix, data=matrix.values)
+    if steps.cpm:
+        _per_million(matrix)
+    if steps.floor is not None:
+        _raise_to(matrix.values, steps.floor)
+    if steps.log2:
+        steps = replace(steps, pseudocount=_take_log2(matrix, steps.pseudocount, scale))
+    if batches is not None and (steps.log2 or scale.kind == "log"):
+        correct_logs(matrix.values, batches.codes)
+    elif batches is not None:
+        correct_amounts(matrix.values, batches.codes, scale.kind == "counts" and not steps.cpm)
+    if steps.top_genes is not None:
+        _keep_most_variable(matrix.values, steps.top_genes)
+    if steps.standardize:
+        _standardize(matrix.values)
+    if earlier := source.get("preparation"):
+        source["earlier_preparation"] = [*source.get("earlier_preparation", []), earlier]
+    return replace(
+        matrix, source=source | {"preparation": steps.given(), "scale": _scale_after(steps, scale)}
+    )
+
+
+def _scale_after(steps: Preparation, before: Scale) -> Kind:
+    if steps.log2 or steps.standardize:
+        return "log"
+    return "linear" if steps.cpm else before.kind
+
+
+def _keeps_zeros(steps: Preparation) -> bool:
+    """Whether sparse data can stay sparse."""
+    asked = steps.given().keys() - {"scale", "pool_by", "cpm", "log2", "pseudocount"}
+    return not asked and steps.pseudocount in (None, 1)
+
+
+def sample_totals(matrix: Matrix) -> np.ndarray:
+    """Each sample's sum over its known cells."""
+    if matrix.is_sparse:
+        columns = np.split(matrix.data.data, matrix.data.indptr[1:-1])
+        return np.array([np.nansum(column, dtype=np.float64) for column in columns])
+    return np.sum([np.nansum(block, 0, np.float64) for block in row_blocks(matrix.values)], axis=0)
+
+
+def _least(matrix: Matrix) -> float:
+    has_absent_zeros = matrix.cells.size < matrix.shape[0] * matrix.shape[1]
+    return float(np.fmin.reduce(matrix.cells, None, initial=0 if has_absent_zeros else np.nan))
+
+
+def _per_million(matrix: Matrix) -> None:
+    values, totals = matrix.cells, sample_totals(matrix)
+    if (least := _least(matrix)) < 0:
+        raise InputError(
+            f"{option('cpm')} needs values of 0 or more, but the least is {least:g};"
+            f" if that marks a missing cell, read the file with {option('missing', ...)}"
+        )
+    if not totals.all():
+        empty = listed(matrix.samples[totals == 0].tolist())
+        raise InputError(
+            f"{option('cpm')} would lose the samples with no counts, {empty};"
+            f" read the file with {option('set_aside', ...)}"
+        )
+    if matrix.is_sparse:
+        values *= (1e6 / totals).astype(values.dtype).repeat(np.diff(matrix.data.indptr))[:, None]
+    else:
+        values *= 1e6 / totals
+
+
+def _raise_to(values: np.ndarray, floor: float) -> None:
+    if floor >= (largest := np.fmax.reduce(values, axis=None)):
+        raise InputError(
+            f"a floor of {floor:g} would flatten every cell: the largest is {largest:g}"
+        )
+    np.maximum(values, floor, out=values)
+
+
+def _take_log2(matrix: Matrix, pseudocount: float | None, scale: Scale) -> float:
+    values, least = matrix.cells, _least(matrix)
+    if pseudocount is None:
+        pseudocount = float(scale.kind == "counts" or least <= 0)
+    if least + pseudocount <= 0:
+        lost = sum(int((block <= -pseudocount).sum()) for block in row_blocks(values))
+        raise InputError(
+            f"logs with a pseudocount of {pseudocount:g} would lose {counted(lost, 'cell')}, down"
+            f" to {least:g}; give {option('floor')} or a larger {option('pseudocount')}, or read"
+            f" the file with {option('missing', ...)} for a marker"
+        )
+    values += pseudocount
+    np.log2(values, out=values)
+    return pseudocount
+
+
+def _centred(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene less its mean, and its sample variance, which is -1 if it has no values."""
+    counts = (~np.isnan(block)).sum(axis=1)
+    # Less one of its own values first, so that a constant gene comes to exactly 0.
+    centred = block - np.fmin.reduce(block, axis=1, keepdims=True).astype(np.float64)
+    centred -= (np.nansum(centred, axis=1) / np.maximum(counts, 1))[:, None]
+    variances = np.nansum(centred**2, axis=1) / np.maximum(counts - 1, 1)
+    return centred, np.where(counts > 0, variances, -1)
+
+
+def _keep_most_variable(values: np.ndarray, count: int) -> None:
+    variances = np.concatenate([_centred(block)[1] for block in row_blocks(values)])
+    values[np.argsort(-variances, kind="stable")[count:]] = np.nan
+
+
+def _standardize(values: np.ndarray) -> None:
+    constant = 0
+    for block in row_blocks(values):
+        centred, variances = _centred(block)
+        block[:] = centred / np.sqrt(np.where(variances > 0, variances, 1))[:, None]
+        constant += int((variances == 0).sum())
+    if constant:
+        log.warning("%s standardised to all zeros", counted(constant, "constant gene"))
