@@ -81,8 +81,10 @@ def test_text_past_a_limit(tmp_path, monkeypatch, limit, content):
 
 def test_stated_shapes_are_refused_unread(tmp_path):
     huge = sparse.csr_matrix((100_000, 100_000))
+    held = as_matrix(huge)
     jobs = [
-        lambda: as_matrix(huge).values,
+        lambda: as_matrix(sparse.csr_matrix((100, 10**7))),
+        lambda: held.values,
         lambda: as_matrix(np.broadcast_to(0.0, huge.shape)),
         lambda: read(written(tmp_path, "#1.2\n100000\t100000\n")),
     ]
