@@ -11,7 +11,7 @@ from dmc.biclusters.ragged import Ragged
 from dmc.biclusters.result import Biclusters
 from dmc.criteria import Criteria, check_count, check_pattern, check_tolerance
 from dmc.errors import InputError, option
-from dmc.io.limits import check_size
+from dmc.limits import check_size
 from dmc.matrix import Matrix
 
 Size = int | tuple[int, int]

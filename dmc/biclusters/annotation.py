@@ -51,6 +51,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
 
 def _bare_anndata(result: BiclusterData) -> tuple[Any, str]:
     """The matrix as an AnnData, and a key that it does not use."""
+    from scipy.sparse import csr_matrix
 
     def labels(names: pd.Index, info: pd.DataFrame | None) -> pd.DataFrame:
         table = pd.DataFrame(index=range(len(names))) if info is None else info
@@ -58,7 +59,8 @@ def _bare_anndata(result: BiclusterData) -> tuple[Any, str]:
 
     matrix = result.matrix
     obs, var = labels(matrix.samples, matrix.sample_info), labels(matrix.genes, matrix.gene_info)
-    adata = import_extra("anndata", "anndata").AnnData(matrix.values.T.copy(), obs, var)
+    cells = csr_matrix(matrix.data.T, copy=True) if matrix.is_sparse else matrix.values.T.copy()
+    adata = import_extra("anndata", "anndata").AnnData(cells, obs, var)
     key = KEY
     while key in obs or key in var:  # the matrix came from an annotated file
         key += "_new"

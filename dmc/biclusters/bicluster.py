@@ -85,8 +85,8 @@ class Bicluster:
 
     @property
     def values(self) -> np.ndarray:
-        """A copy of its cells."""
-        return self._result.matrix.values[np.ix_(self.rows, self.columns)]
+        """A copy of its cells, as they are in the result's matrix."""
+        return self._result.matrix.take(self.rows, self.columns)
 
     @property
     def profile(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a bicluster result holds. Storing, exports and displays need no more than this."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from dmc.biclusters import measures
 from dmc.biclusters.ragged import Ragged
 from dmc.errors import InputError
 from dmc.matrix import Matrix
+from dmc.preprocess.preprocessed import Preprocessed
 
 BATCH_ITEMS = 200_000  # positions that are Python objects at any one time
 # Tables and stored records have these fields, beside one for each score and fact.
@@ -61,6 +62,7 @@ class BiclusterData:
     _: KW_ONLY
     method: str
     parameters: dict[str, Any]
+    preprocessed: Preprocessed | None = None
     complete: bool = True
     ranked: bool = False
     merged: np.ndarray = None  # type: ignore[assignment]  # None stands for all False
@@ -117,13 +119,14 @@ class BiclusterData:
     @cached_property
     def spreads(self) -> np.ndarray:
         """Each bicluster's real spread, in the units of `epsilon`."""
-        values = self.matrix.values
-        return measures.spreads(values, self.rows, self.columns, self.pattern, self.zero_as)
+        return measures.spreads(
+            self.matrix.data, self.rows, self.columns, self.pattern, self.zero_as
+        )
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """The paper's four metrics: `clusters`, `element_sum`, `coverage` and `overlap`."""
-        return measures.metrics(self.rows, self.columns, self.matrix.values.shape)
+        return measures.metrics(self.rows, self.columns, self.matrix.shape)
 
     def figures(self) -> Mapping[str, np.ndarray]:
         """The numbers that every table of biclusters shows, by column name."""
@@ -131,10 +134,28 @@ class BiclusterData:
         sizes = {"n_genes": heights, "n_samples": widths, "area": heights * widths}
         return {**sizes, "spread": self.spreads, "merged": self.merged, **self.scores}
 
+    @cached_property
+    def format_1_offsets(self) -> np.ndarray | None:
+        """What format 1 has in place of `preprocessed`: a factor or an offset for each sample."""
+        offsets = self.notes.get("artefacts", {}).get("sample_offsets")
+        return np.array(offsets, float) if offsets else None
+
+    def corrected(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """These cells of `preprocessed`, with NaN for those that were left out or filled in."""
+        assert self.preprocessed is not None
+        cells = self.preprocessed.take(rows, columns)
+        if (missing := self.preprocessed.missing) is not None:
+            cells[replace(self.preprocessed, values=missing).take(rows, columns) == 1] = np.nan
+        return cells
+
     def profile_of(self, index: int) -> np.ndarray:
-        cells = self.matrix.values[np.ix_(self.rows.at(index), self.columns.at(index))]
-        weights = self.between(index, index + 1).weights
-        return measures.profile(cells, self.pattern, self.zero_as, weights)
+        _, rows, columns, weights = self.between(index, index + 1)
+        if self.preprocessed is None:
+            cells = self.matrix.take(rows.items, columns.items)
+            return measures.profile(cells, self.pattern, self.zero_as, weights)
+        cells = self.corrected(rows.items, columns.items).astype(float)
+        cells = np.exp2(cells) if self.pattern == "scaling" else cells
+        return measures.profile(cells, self.pattern, None, weights)
 
     def between(self, first: int, stop: int) -> Batch:
         items = slice(self.rows.starts[first], self.rows.starts[stop])

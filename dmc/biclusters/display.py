@@ -57,7 +57,7 @@ def result_html(result: BiclusterData) -> str:
 
 
 def _headline(result: BiclusterData) -> str:
-    genes, samples = result.matrix.values.shape
+    genes, samples = result.matrix.shape
     found = counted(len(result), f"{result.pattern} bicluster")
     line = f"{found} in {genes:,} genes x {samples:,} samples"
     return line if result.complete else f"{line} (incomplete: the search was stopped)"

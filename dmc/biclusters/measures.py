@@ -7,23 +7,61 @@ import numpy as np
 from dmc.biclusters.ragged import Ragged
 from dmc.criteria import compared_values
 from dmc.jit import kernel
+from dmc.limits import check_size
 
 DECIMALS = 10  # finer than the slack, but coarser than the processors' differences in a logarithm
 PROFILE_SWEEPS = 100
+MOST_MEASURED_SINGLY = 1000  # biclusters; more are small ones, for which Python would be too slow
 
 
 def spreads(
-    values: np.ndarray, rows: Ragged, columns: Ragged, pattern: str, zero_as: float | None
+    values: Any, rows: Ragged, columns: Ragged, pattern: str, zero_as: float | None
 ) -> np.ndarray:
-    """The least epsilon at which each bicluster's usable cells are coherent."""
-    used_rows, rows = _renumber(rows, values.shape[0])
-    used_columns, columns = _renumber(columns, values.shape[1])
-    compared = compared_values(values[np.ix_(used_rows, used_columns)], pattern, zero_as)
-    widest = np.zeros(rows.n_sets)
-    block = np.empty((rows.sizes * columns.sizes).max(initial=0))
-    _measure_spreads(np.ascontiguousarray(compared), rows, columns, block, widest)
+    """The least epsilon at which each bicluster's usable cells are coherent.
+
+    `values` is an array or a sparse matrix.
+    """
+    if not isinstance(values, np.ndarray):
+        used_rows, rows = _renumber(rows, values.shape[0])
+        check_size(len(used_rows), values.shape[1], bytes_per_cell=values.dtype.itemsize)
+        values = values[used_rows].toarray()
+
+    def compared(genes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        cells = compared_values(values[np.ix_(genes, samples)], pattern, zero_as)
+        return np.ascontiguousarray(cells)
+
+    if rows.n_sets <= MOST_MEASURED_SINGLY:
+        blocks = (compared(rows.at(index), columns.at(index)) for index in range(rows.n_sets))
+        widest = np.fromiter(map(_spread_of_block, blocks), float)
+    else:
+        used_rows, rows = _renumber(rows, values.shape[0])
+        used_columns, columns = _renumber(columns, values.shape[1])
+        unbounded = np.full(min(values.shape), np.inf)
+        widest = _widest_gaps(compared(used_rows, used_columns), rows, columns, unbounded)
     with np.errstate(over="ignore"):
         return _rounded(np.expm1(widest) if pattern == "scaling" else widest)
+
+
+def _spread_of_block(cells: np.ndarray) -> float:
+    """Two lines differ by no more than their ranges about the mean line, which rules out pairs."""
+    cells = cells.T if cells.shape[0] < cells.shape[1] else cells  # the lines are its columns
+    usable = ~np.isnan(cells)
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = cells.sum(axis=1, where=usable) / np.maximum(usable.sum(axis=1), 1)
+        residuals = cells - mean[:, None]
+        ranges = np.nan_to_num(np.fmax.reduce(residuals) - np.fmin.reduce(residuals), nan=np.inf)
+    order = np.argsort(-ranges)
+    rows, columns = (Ragged.from_sizes([len(at)], at) for at in (np.arange(len(cells)), order))
+    return _widest_gaps(np.ascontiguousarray(cells), rows, columns, ranges[order])[0]
+
+
+def _widest_gaps(
+    compared: np.ndarray, rows: Ragged, columns: Ragged, ranges: np.ndarray
+) -> np.ndarray:
+    widest = np.zeros(rows.n_sets)
+    block = np.empty((rows.sizes * columns.sizes).max(initial=0))
+    _measure_spreads(compared, rows, columns, ranges, block, widest)
+    return widest
 
 
 def profile(
@@ -68,6 +106,9 @@ def new_cells(
 
     One that would add less than `least_share` of its own cells is not kept, and adds none.
     """
+    if len(rows.items) < shape[0] * shape[1]:  # a mask of a large sparse matrix would not fit
+        used_rows, rows = _renumber(rows, shape[0])
+        shape = len(used_rows), shape[1]
     added = np.zeros(rows.n_sets, np.int64)
     _cover(rows, columns, np.zeros(shape, np.uint8), float(least_share), added)
     return added
@@ -90,8 +131,14 @@ def _rounded(numbers: np.ndarray) -> np.ndarray:
 
 @kernel
 def _measure_spreads(
-    compared: np.ndarray, rows: Ragged, columns: Ragged, block: np.ndarray, widest: np.ndarray
+    compared: np.ndarray,
+    rows: Ragged,
+    columns: Ragged,
+    ranges: np.ndarray,
+    block: np.ndarray,
+    widest: np.ndarray,
 ) -> None:
+    """The gaps between lines `a` and `b` span at most `ranges[a] + ranges[b]`, which descend."""
     for index in range(len(widest)):
         genes = rows.items[rows.starts[index] : rows.starts[index + 1]]
         samples = columns.items[columns.starts[index] : columns.starts[index + 1]]
@@ -103,6 +150,8 @@ def _measure_spreads(
                 block[i * gene_step + j * sample_step] = compared[genes[i], samples[j]]
         for a in range(lines):
             for b in range(a):
+                if ranges[a] + ranges[b] <= widest[index]:
+                    break
                 low, high = np.inf, -np.inf
                 for at in range(length):
                     gap = block[a * length + at] - block[b * length + at]

@@ -35,6 +35,8 @@ class Biclusters(BiclusterData, Sequence[Bicluster]):
     method : str
         What made it, such as "mine" or "discover".
     parameters : dict
+    preprocessed : Preprocessed or None
+        The corrected values that the method searched, which plots and sample scores then use.
     complete : bool
         False if a limit stopped the search.
     ranked : bool
@@ -93,7 +95,7 @@ class Biclusters(BiclusterData, Sequence[Bicluster]):
         check_pruning(delete, merge)
         if delete is None and merge is None:
             return self
-        left = prune(self.rows, self.columns, self.matrix.values.shape, delete, merge)
+        left = prune(self.rows, self.columns, self.matrix.shape, delete, merge)
         order = np.arange(len(left.origins))
         if not self.ranked and left.merged.any():
             order = result_order(left.rows, left.columns)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.biclusters.data import BiclusterData
-from dmc.io.limits import check_memory
+from dmc.limits import check_memory
 
 BLOCK_CELLS = 1_000_000  # standardised at once
 
@@ -42,22 +42,25 @@ def score_blocks(result: BiclusterData) -> Iterator[tuple[slice, np.ndarray]]:
     standard = _standardised(result, np.flatnonzero(used))
     missing = np.isnan(standard)
     standard[missing] = 0
-    known = (~missing).astype(float) if missing.any() else np.ones((len(standard), 1))
+    known = (~missing if missing.any() else ~missing[:, :1]).astype(standard.dtype)
     for part, rows, _, weights in result.batches(cells_each=standard.shape[1]):
         weights = np.ones(len(rows.items)) if weights is None else np.nan_to_num(weights, nan=1)
+        weights = weights.astype(standard.dtype)  # or each product would convert `standard`
         members = csr_array(
             (weights, places[rows.items], rows.starts), (rows.n_sets, len(standard))
         )
         with np.errstate(invalid="ignore"):
             scores = (members @ standard) / (abs(members) @ known)
-        yield part, scores
+        yield part, scores.astype(float, copy=False)
 
 
 def _standardised(result: BiclusterData, genes: np.ndarray) -> np.ndarray:
     """These genes' z-scores over all samples."""
     width = len(result.sample_names)
-    check_memory(18 * len(genes) * width, f"scoring {len(genes):,} genes in {width:,} samples")
-    standard, step = np.empty((len(genes), width)), 1 + BLOCK_CELLS // width
+    kind = np.dtype(float) if result.preprocessed is None else result.preprocessed.values.dtype
+    needed = (2 * kind.itemsize + 2) * len(genes) * width
+    check_memory(needed, f"scoring {len(genes):,} genes in {width:,} samples")
+    standard, step = np.empty((len(genes), width), kind), 1 + BLOCK_CELLS // width
     for first in range(0, len(genes), step):
         table = pd.DataFrame(_levels(result, genes[first : first + step]).T)
         # A flat gene scores 0 everywhere. Its range says so exactly; its deviation may not be 0.
@@ -67,15 +70,15 @@ def _standardised(result: BiclusterData, genes: np.ndarray) -> np.ndarray:
 
 
 def _levels(result: BiclusterData, genes: np.ndarray) -> np.ndarray:
-    """These genes on a log-like scale, less any sample offsets that were corrected."""
-    levels = result.matrix.values[genes].astype(float)
+    """These genes on a log-like scale, with any corrections that the method made."""
+    if result.preprocessed is not None:
+        return result.corrected(genes, np.arange(len(result.sample_names))).astype(float)
+    levels, offsets = result.matrix.take(genes).astype(float), result.format_1_offsets
     levels[np.isinf(levels)] = np.nan
-    offsets = result.notes.get("artefacts", {}).get("sample_offsets")
-    if result.pattern == "scaling":
-        levels /= offsets or 1
-        # Like a logarithm, but a zero or a negative value stays in, as the low value that it is.
-        least = np.abs(levels).min(axis=1, where=np.abs(levels) > 0, initial=np.inf, keepdims=True)
-        levels = np.arcsinh(2 * levels / least)
-    else:
-        levels -= offsets or 0
-    return levels
+    if result.pattern == "shifting":
+        return levels if offsets is None else levels - offsets
+    if offsets is not None:
+        levels /= offsets
+    # Like a logarithm, but a zero or a negative value stays in, as the low value that it is.
+    least = np.abs(levels).min(axis=1, where=np.abs(levels) > 0, initial=np.inf, keepdims=True)
+    return np.arcsinh(2 * levels / least)

@@ -17,6 +17,7 @@ from dmc.criteria import check_pattern
 from dmc.io import folder as folders
 from dmc.io.tables import write_table
 from dmc.matrix import Matrix
+from dmc.preprocess.store import load_preprocessed, save_preprocessed
 
 # Fields of a result that run.json holds as they are.
 RUN_FIELDS = (
@@ -66,6 +67,7 @@ def save(result: BiclusterData, folder: str | PathLike[str], overwrite: bool) ->
             file.writelines(json_lines(result))
         write_table(summaries(result), staging / folders.SUMMARY)
         folders.save_matrix(result.matrix, staging)
+        save_preprocessed(result.preprocessed, staging)
 
 
 def json_lines(result: BiclusterData) -> Iterator[bytes]:
@@ -123,6 +125,7 @@ def load(folder: str | PathLike[str]) -> tuple[dict[str, Any], np.ndarray]:
         fields["merged"] = np.array(figures.pop("merged"), bool)
         fields["facts"] = {name: np.array(figures.pop(name), str) for name in run["facts"]}
         scores = {k: np.array(v, float if None in v else None) for k, v in figures.items()}
+    fields["preprocessed"] = load_preprocessed(folder, matrix)
     return {**fields, "matrix": matrix, "scores": scores}, spreads
 
 

@@ -17,13 +17,19 @@ import pandas as pd
 
 import dmc
 from dmc.errors import DmcError, InputError, option
-from dmc.io.limits import check_memory
 from dmc.io.tables import to_cells
+from dmc.limits import check_memory
 from dmc.matrix import Matrix
 
 FORMAT_VERSION = 2
 RUN, MATRIX, LABELS = "run.json", "matrix.npy", "labels.json"
 BICLUSTERS, SUMMARY, CHECKPOINT = "biclusters.jsonl", "summary.tsv", "checkpoint/journal"
+SPARSE_MATRIX = "matrix.sparse.npz"
+PREPROCESSED, PREPROCESSED_STEPS = "preprocessed.npz", "preprocessed.json"
+USUAL_FILES = [
+    *(RUN, MATRIX, SPARSE_MATRIX, LABELS, BICLUSTERS, SUMMARY),
+    *(PREPROCESSED, PREPROCESSED_STEPS),
+]
 STAGING_PREFIX = ".dmc-staging-"
 Folder = str | os.PathLike[str]
 DAMAGE = (ValueError, LookupError, TypeError, OverflowError, EOFError, BadZipFile, zlib.error)
@@ -41,7 +47,7 @@ def claim_folder(folder: Folder, overwrite: bool, resume: bool | None = None) ->
         raise InputError(f"cannot write a result to {folder}: {nearest} is not a folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"cannot write a result to {folder}: no permission to write in {nearest}")
-    _refuse_other_files(folder, [RUN, MATRIX, LABELS, BICLUSTERS, SUMMARY])
+    _refuse_other_files(folder, USUAL_FILES)
     stopped = (folder / CHECKPOINT).exists()
     if overwrite or (resume and stopped):
         return
@@ -103,8 +109,8 @@ def _swap_in(staging: Path, folder: Path, run: dict[str, Any]) -> None:
     header = {"format_version": FORMAT_VERSION, "dmc_version": dmc.__version__}
     # While files move, run.json says so, and still lists every file that is ours to replace.
     moving = {"method": run["method"], "complete": False, "half_written": True}
-    _write_json({**header, **moving, "files": sorted({*old, *new} - {RUN})}, staging / ".moving")
-    _write_json({**header, **run, "files": new}, staging / RUN)
+    write_json({**header, **moving, "files": sorted({*old, *new} - {RUN})}, staging / ".moving")
+    write_json({**header, **run, "files": new}, staging / RUN)
     for path in staging.iterdir():
         with path.open("rb+") as file:
             os.fsync(file.fileno())
@@ -121,7 +127,7 @@ def adopt_file(folder: Folder, name: str) -> None:
     run = read_run(folder)
     run["files"] = sorted({*run["files"], name})
     with staging_in(folder) as staging:
-        _write_json(run, staging / RUN)
+        write_json(run, staging / RUN)
         (staging / RUN).replace(folder / RUN)
 
 
@@ -176,8 +182,8 @@ def read_run(folder: Folder) -> dict[str, Any]:
     with reading(folder, RUN) as path:
         run = orjson.loads(path.read_bytes())
         newer = run["format_version"] > FORMAT_VERSION
-        if not newer and not isinstance(run["method"], str):
-            raise ValueError("it names no method")
+        if not newer and not (isinstance(run["method"], str) and isinstance(run["files"], list)):
+            raise ValueError("it names no method, or no files")
     if newer:
         raise InputError(
             f"{folder} has result format {run['format_version']}, and dmc {dmc.__version__}"
@@ -193,9 +199,7 @@ def read_run(folder: Folder) -> dict[str, Any]:
 
 def read_bicluster_run(folder: Folder) -> dict[str, Any]:
     run = read_run(folder)
-    with reading(folder, RUN):
-        has_biclusters = BICLUSTERS in run["files"]
-    if not has_biclusters:
+    if BICLUSTERS not in run["files"]:
         raise InputError(f"{folder} holds a result of dmc {run['method']}, not biclusters")
     return run
 
@@ -212,21 +216,28 @@ def read_records(folder: Folder) -> Iterator[dict[str, Any]]:
 
 def describe_input(matrix: Matrix) -> dict[str, Any]:
     """The `input` of run.json: where the matrix came from, and a hash of its values as mined."""
-    return {
-        **matrix.source,
-        "shape": matrix.values.shape,
-        "values_sha256": hashlib.sha256(np.ascontiguousarray(matrix.values).data).hexdigest(),
-    }
+    digest = hashlib.sha256()
+    if matrix.is_sparse:  # hashing every zero would take minutes
+        for positions in (matrix.data.indptr, matrix.data.indices):
+            for part in np.array_split(positions, 1 + len(positions) // 2**20):
+                digest.update(part.astype("<i8").data)
+    digest.update(np.ascontiguousarray(matrix.cells).data)
+    return {**matrix.source, "shape": matrix.shape, "values_sha256": digest.hexdigest()}
 
 
 def save_matrix(matrix: Matrix, folder: Folder) -> None:
-    np.save(Path(folder, MATRIX), matrix.values, allow_pickle=False)
+    if matrix.is_sparse:
+        from scipy import sparse
+
+        sparse.save_npz(Path(folder, SPARSE_MATRIX), matrix.data, compressed=False)
+    else:
+        np.save(Path(folder, MATRIX), matrix.values, allow_pickle=False)
     labels = {
         "genes": _axis_to_json(matrix.genes, matrix.gene_info),
         "samples": _axis_to_json(matrix.samples, matrix.sample_info),
         "source": matrix.source,
     }
-    _write_json(labels, Path(folder, LABELS))
+    write_json(labels, Path(folder, LABELS))
 
 
 def load_matrix(folder: Folder) -> Matrix:
@@ -235,12 +246,18 @@ def load_matrix(folder: Folder) -> Matrix:
         genes, gene_info = _axis_from_json(labels["genes"])
         samples, sample_info = _axis_from_json(labels["samples"])
         source = dict(labels["source"])
-    with reading(folder, MATRIX) as path:
+    name = SPARSE_MATRIX if SPARSE_MATRIX in read_run(folder)["files"] else MATRIX
+    with reading(folder, name) as path:
         size = path.stat().st_size
     check_memory(size, f"the matrix in {folder}")
-    with reading(folder, MATRIX) as path:
-        with path.open("rb") as file:
+    with reading(folder, name) as path, path.open("rb") as file:
+        if name == MATRIX:
             values = np.lib.format.read_array(file, allow_pickle=False)
+        else:
+            from scipy import sparse
+
+            values = sparse.csc_array(sparse.load_npz(file))
+            values.check_format(full_check=True)  # SciPy's own code trusts the positions
         if values.shape != (len(genes), len(samples)) or values.dtype not in ("f4", "f8"):
             raise ValueError(f"it is not {len(genes):,} x {len(samples):,} floats")
     return Matrix(values, genes, samples, gene_info, sample_info, source)
@@ -272,7 +289,7 @@ def _axis_from_json(axis: dict[str, Any]) -> tuple[pd.Index, pd.DataFrame | None
     return names, info.set_axis([field["name"] for field in axis["info"]], axis=1)
 
 
-def _write_json(content: dict[str, Any], path: Path) -> None:
+def write_json(content: dict[str, Any], path: Path) -> None:
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
     options |= orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
     path.write_bytes(orjson.dumps(content, default=str, option=options))

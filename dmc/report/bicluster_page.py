@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dmc.biclusters.display import headline_figures
 from dmc.biclusters.result import Bicluster, Biclusters
 from dmc.discovery.thresholds import mine_options
 from dmc.io.labels import counted, preview
@@ -25,6 +26,11 @@ CAPTION = (
     "Genes are shifted to one level over the bicluster's samples, and the black line is their"
     " mean. On each side, samples are {}. Grey cells are missing."
 )
+WEIGHTED_CAPTION = (
+    "The strongest genes come first, and those that go up before those that go down. The black"
+    " line is their mean, with the latter turned over. On each side, samples are {}. Grey cells"
+    " are missing."
+)
 TRACK_CAPTION = "In the annotation strips, dark marks the value named, or a higher number."
 
 
@@ -39,7 +45,7 @@ def bicluster_page(
         "associations": context.association_columns(),
         "colours": page_colours(),
         "most_labels": style.MOST_LABELS,
-        "caption": CAPTION.format(
+        "caption": (CAPTION if result.weights is None else WEIGHTED_CAPTION).format(
             "ordered by their mean" if context.sort else "in the file's order"
         ),
         "track_caption": TRACK_CAPTION,
@@ -51,6 +57,7 @@ def bicluster_page(
         "pruning": {f"step {at}": step for at, step in enumerate(result.pruning, 1)},
         "before pruning": result.metrics_before_pruning,
         **result.notes,
+        "preprocessing": result.preprocessed and ". ".join(result.preprocessed.notes()),
         "input": input_facts(result.matrix),
     }
     promise = "It lists distinct patterns, best first, and does not promise to find all."
@@ -113,18 +120,17 @@ def listing(
 
 
 def table_header(result: Biclusters, context: Context) -> list[str]:
-    header = ["#No.", *(f"#{TITLES.get(key, key.capitalize())}" for key in shown_figures(result))]
+    header = ["#No."]
+    for key in shown_figures(result):
+        header.append("#" * (key not in result.facts) + TITLES.get(key, key.capitalize()))
     header += ["Top term"] * (context.enrichment is not None)
     return header + ["Top annotation"] * bool(len(context.associations))
 
 
 def shown_figures(result: Biclusters) -> dict[str, np.ndarray]:
-    """The table's numbers. The rest are told with each bicluster."""
-    hidden = {"merged"} if not result.merged.any() else set()
-    if "p_value" in result.scores:
-        hidden |= {"area", "score"}
-    figures = result.figures().items()
-    return {key: v for key, v in figures if key not in hidden and not key.startswith("mine_")}
+    """The table's numbers and words. The rest are told with each bicluster."""
+    hidden = {"area", "score"} if {"p_value", "stability"} & result.scores.keys() else set()
+    return {key: values for key, values in headline_figures(result).items() if key not in hidden}
 
 
 def entries(result: Biclusters, context: Context, which: np.ndarray) -> Iterator[dict[str, Any]]:
@@ -134,6 +140,7 @@ def entries(result: Biclusters, context: Context, which: np.ndarray) -> Iterator
     terms = None if context.enrichment is None else tables.term_findings(context.enrichment, which)
     for index in which.tolist():
         bicluster = result[index]
+        up, down = result.between(index, index + 1).strongest_first().up_and_down()
         cells = [
             [str(index), index],
             *(figure_cell(key, figures[key][index], bicluster) for key in figures),
@@ -146,7 +153,8 @@ def entries(result: Biclusters, context: Context, which: np.ndarray) -> Iterator
             "id": index,
             "cells": cells,
             "description": describe(bicluster),
-            "rows": bicluster.rows.tolist(),
+            "rows": [*up.items.tolist(), *down.items.tolist()],
+            "n_up": len(up.items),
             "columns": bicluster.columns.tolist(),
             "picture": encoded_picture(bicluster, strips.of(index), context.sort),
             "terms": None if terms is None else terms[index],
@@ -156,6 +164,8 @@ def entries(result: Biclusters, context: Context, which: np.ndarray) -> Iterator
 
 
 def figure_cell(key: str, value: Any, bicluster: Bicluster) -> Any:
+    if isinstance(value, str):
+        return tables.name(value)
     if key != "p_value":
         return tables.sortable(tables.number(value), value)
     # The score still ranks p-values that are too small for a float.

@@ -32,7 +32,8 @@ def heatmap(
     ax : Axes, optional
         By default, a new figure's.
     max_genes, max_samples : int
-        Beyond these, evenly spaced genes, and samples of each side, are drawn; the labels say so.
+        Beyond these, the strongest genes (without weights, evenly spaced ones) and evenly spaced
+        samples of each side are drawn; the labels say so.
     sort : bool
         Order each side's samples by their mean. False keeps the matrix's order, as for a time
         course.

@@ -107,7 +107,7 @@ def render(
     return environment.get_template(template).render(
         version=dmc.__version__,
         file=tables.name(input_facts(matrix).get("file") or ""),
-        shape=matrix.values.shape,
+        shape=matrix.shape,
         context=context,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmc.biclusters.bicluster import Bicluster
+from dmc.biclusters.data import BiclusterData
 from dmc.biclusters.measures import profile
 from dmc.criteria import compared_values
 from dmc.report.style import evenly, shown_of
@@ -39,19 +40,19 @@ def picture(
 ) -> Picture:
     """Genes are shifted to one level over the bicluster's samples, so coherent ones coincide."""
     result, own = bicluster._result, bicluster.columns
-    others = np.delete(np.arange(result.matrix.values.shape[1]), own)
-    rows = bicluster.rows[evenly(bicluster.shape[0], most_genes)]
+    others = np.delete(np.arange(result.matrix.shape[1]), own)
+    weights = bicluster.weights
+    if weights is None:
+        rows, signs = bicluster.rows[evenly(bicluster.shape[0], most_genes)], None
+    else:
+        strongest = np.argsort(-np.abs(weights), kind="stable")[:most_genes]
+        rows, signs = bicluster.rows[strongest], np.where(weights[strongest] < 0, -1, 1)
     sides = [side[evenly(len(side), most_samples)] for side in (own, others)]
     columns, inside = np.concatenate(sides), len(sides[0])
 
-    cells = result.matrix.values[np.ix_(rows, columns)]
-    values, unit = compared_values(cells, result.pattern, result.zero_as), "Relative value"
-    if offsets := result.notes.get("artefacts", {}).get("sample_offsets"):
-        # As `discover` saw them: otherwise depth would make any genes seem to move together.
-        values -= compared_values(np.array([offsets[at] for at in columns]), result.pattern)
-    if result.pattern == "scaling":
-        values /= np.log(2)
-        unit = "Relative log2 magnitude" if (cells < 0).any() else "Relative log2 value"
+    values, zeros, unit = log_values(result, rows, columns)
+    if signs is not None:  # upside down for now, so that genes that go down do not cancel the rest
+        values *= signs[:, None]
     effects = profile(values[:, :inside], "shifting", None)
     values -= known_mean(values[:, :inside] - effects, axis=1)[:, None]
     mean = known_mean(values, axis=0)
@@ -65,10 +66,16 @@ def picture(
     across = np.arange(len(columns))
     if sort:
         across = np.lexsort((-mean, across >= inside))
-    # Genes that depart from the pattern alike go together: in the other samples, if any.
-    contrast = np.arange(len(columns)) >= inside if len(others) else mean > 0
-    down = np.argsort(-known_mean(values[:, contrast], axis=1), kind="stable")
-    values[(cells == 0) & np.isnan(values)] = -np.inf
+    if signs is None:
+        # Genes that depart from the pattern alike go together: in the other samples, if any.
+        contrast = np.arange(len(columns)) >= inside if len(others) else mean > 0
+        down = np.argsort(-known_mean(values[:, contrast], axis=1), kind="stable")
+    else:
+        values *= signs[:, None]
+        down = np.argsort(-signs, kind="stable")
+        if (signs < 0).any():
+            low, high = min(low, -high), max(high, -low)
+    values[zeros] = -np.inf
     return Picture(
         rows[down],
         columns[across],
@@ -81,6 +88,28 @@ def picture(
         shown_of(len(rows), bicluster.shape[0], "genes"),
         (shown_of(inside, len(own), "samples"), shown_of(len(sides[1]), len(others), "others")),
     )
+
+
+def log_values(
+    result: BiclusterData, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, str]:
+    """Cells as the method saw them, a mask of the zeros that have no logarithm, and the unit.
+
+    Without the method's corrections, depth would make any genes seem to move together.
+    """
+    if result.preprocessed is not None:
+        values = result.corrected(rows, columns).astype(float)
+        logged = result.preprocessed.transform != "none"
+        unit = "Relative log2 value" if logged else "Relative value"
+        return values, np.zeros(values.shape, bool), unit
+    cells = result.matrix.take(rows, columns)
+    values, unit = compared_values(cells, result.pattern, result.zero_as), "Relative value"
+    if (offsets := result.format_1_offsets) is not None:
+        values -= compared_values(offsets[columns], result.pattern)
+    if result.pattern == "scaling":
+        values /= np.log(2)
+        unit = "Relative log2 magnitude" if (cells < 0).any() else "Relative log2 value"
+    return values, (cells == 0) & np.isnan(values), unit
 
 
 def known_mean(values: np.ndarray, axis: int) -> np.ndarray:

@@ -43,8 +43,21 @@ def test_picking_several_gives_a_result(result, which):
     assert result[which].metrics["clusters"] == 2
 
 
+def test_a_spread_of_unequal_genes_equals_the_oracle():
+    """Most pairs of such genes are ruled out unmeasured."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(25, 25)) * rng.lognormal(0, 1.5, (25, 1))
+    values[rng.random(values.shape) < 0.2] = np.nan
+    pairs = random_pairs(rng, 25, (25, 25), most=(14, 14))
+    expected = [naive.spread(values[np.ix_(*pair)], "shifting") for pair in pairs]
+    result = result_of(values, pairs, parameters={"pattern": "shifting"})
+    np.testing.assert_allclose(result.spreads, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("singly", [0, 1000])
 @pytest.mark.parametrize("pattern", ["scaling", "shifting"])
-def test_spreads_and_metrics_equal_the_oracle(pattern):
+def test_spreads_and_metrics_equal_the_oracle(pattern, singly, monkeypatch):
+    monkeypatch.setattr("dmc.biclusters.measures.MOST_MEASURED_SINGLY", singly)
     rng = np.random.default_rng(0)
     values = rng.choice([-3, -1, 0, 0.5, 1, 2, 7, np.nan], (12, 10))
     pairs = random_pairs(rng, 60, (11, 9), most=(6, 6))

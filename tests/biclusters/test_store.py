@@ -11,6 +11,7 @@ from dmc.biclusters.verify import verify
 from dmc.datasets import paper_example
 from dmc.errors import InputError
 from dmc.matrix import Matrix
+from dmc.report.picture import picture
 from tests.biclusters.naive import FIGURE_1, pairs_of, random_pairs, result_of
 
 # Written by the first release. Never write it again: it stands for the folders that users have.
@@ -84,6 +85,24 @@ def test_a_folder_of_format_1_opens():
     assert result.matrix.gene_info["symbol"][1] == "B"
     assert result.metrics_before_pruning["clusters"] == 6
     assert verify(FORMAT_1)
+
+
+def test_a_discovery_of_format_1_keeps_its_depth_correction(tmp_path):
+    """The figures are those that the first release gave."""
+    folder = FORMAT_1.with_name("format1_discovered")
+    Biclusters.load(folder).save(tmp_path)
+    for result in map(Biclusters.load, [folder, tmp_path]):
+        assert result.ranked and result.weights is None and result.preprocessed is None
+        assert (result[0].shape, result[0].scores["p_value"]) == ((30, 24), 1.18e-177)
+        scores = result.sample_scores().to_numpy()[0, [0, 1, 14, 15]]
+        np.testing.assert_allclose(
+            scores, [1.0513935127, 1.1002299817, -0.6569706403, -0.5921917854]
+        )
+        drawn = picture(result[0], sort=False).mean[[0, 1, 14, 15]]
+        np.testing.assert_allclose(drawn, [2.1519116706, 2.2119252951, -0.0277308113, 0.0586041323])
+    for name in ("biclusters.jsonl", "summary.tsv", "matrix.npy", "labels.json"):
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+    assert verify(folder)
 
 
 def swap(old, new):

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import dmc
 from dmc.biclusters.result import Biclusters
 from dmc.biclusters.verify import verify
 from dmc.cli.main import main
 from dmc.errors import InputError
+from dmc.report.picture import picture
 from tests.biclusters.naive import result_of, uses_anndata
 
 PAIRS = [([0, 1, 2, 3], [0, 1, 2]), ([6, 7], [4, 5]), ([0, 1, 2, 4], [0, 1, 2])]
@@ -92,6 +94,16 @@ def test_genes_that_go_down_do_not_cancel_the_others(result):
     np.testing.assert_allclose(result.sample_scores(), expected)
     mirrored = weighted(np.outer([1, -1] * 4, [1, 2, 6, 0, 0, 0]))
     assert mirrored[0].profile.tolist() == [-2, -1, 3]
+
+
+def test_a_picture_has_the_strongest_genes_with_those_that_go_up_first(result, tmp_path):
+    mirrored = weighted(np.outer([1, -1] * 4, [1, 2, 6, 0, 0, 0]))
+    seen = picture(mirrored[0], most_genes=3, sort=False)
+    assert seen.rows.tolist() == [2, 0, 1]
+    np.testing.assert_allclose(seen.mean, [1, 2, 6, 0, 0, 0], atol=1e-9)
+    np.testing.assert_allclose(seen.values, np.outer([1, 1, -1], seen.mean), atol=1e-9)
+    page = dmc.write_report(result, tmp_path / "a.html").read_text(encoding="utf-8")
+    assert '"rows":[2,0,1,3],"n_up":2' in page and '"Stability","Direction"' in page
 
 
 @uses_anndata

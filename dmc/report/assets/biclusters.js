@@ -20,11 +20,11 @@ function holdingGenes(query) {
   return (index) => wanted.every((genes) => data.biclusters[index].rows.some((row) => genes.has(row)));
 }
 
-function geneList(rows) {
+function geneList(rows, id = "genes") {
   const searching = document.querySelector("#list input").value.trim();
   const sought = rows.filter((row) => searching && marked.has(row));
   const rest = rows.filter((row) => !(searching && marked.has(row)));
-  return html("p", { class: "names", id: "genes" },
+  return html("p", { class: "names", id },
     sought.flatMap((row, at) => [html("mark", {}, fullName(row)), at + 1 < rows.length ? ", " : ""]),
     rest.map(fullName).join(", "));
 }
@@ -35,6 +35,7 @@ function showBicluster(index) {
     place.replaceChildren(html("p", { class: "soft" }, "No listed bicluster holds what you seek."));
     return;
   }
+  const up = bicluster.rows.slice(0, bicluster.n_up), down = bicluster.rows.slice(bicluster.n_up);
   const figure = drawBicluster(bicluster.picture);
   const save = html("a", { download: `bicluster_${bicluster.id}.svg`, href: "#" }, "Save as SVG");
   save.onclick = () => {
@@ -47,7 +48,8 @@ function showBicluster(index) {
       bicluster.picture.tracks.length ? ` ${data.track_caption} ` : " ", save)),
     ...findings("Enriched terms", data.terms, bicluster.terms),
     ...findings("Sample annotations", data.associations, bicluster.associations),
-    html("h3", {}, "Genes"), geneList(bicluster.rows),
+    html("h3", {}, down.length ? "Genes that go up" : "Genes"), geneList(up),
+    ...(down.length ? [html("h3", {}, "Genes that go down"), geneList(down, "down-genes")] : []),
     html("h3", {}, "Samples"),
     html("p", { class: "names" }, bicluster.columns.map((column) => data.samples[column]).join(", ")),
     ...(bicluster.explore ? [html("h3", {}, "Mine around it"), html("code", {}, bicluster.explore),
