@@ -8,7 +8,6 @@ from pathlib import Path
 from dmc.cli.execution import add_execution_options, execution
 from dmc.cli.input import add_input_options, load_input
 from dmc.cli.output import add_output_options
-from dmc.ensemble.classes import read_classes
 from dmc.ensemble.settings import (
     AXES,
     MAX_GENERATIONS,
@@ -19,6 +18,7 @@ from dmc.ensemble.settings import (
 )
 from dmc.errors import InputError
 from dmc.io.folder import claim_folder
+from dmc.io.samples import read_classes
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--class-column",
         metavar="NAME",
-        help="the column of that file (default: the one after the names)",
+        help="the column of that file (default: the first whose values repeat)",
     )
     add("--pool", choices=POOLS, default="default", help="the base clusterings")
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
@@ -84,14 +84,17 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--class-column needs --classes")
     claim_folder(args.output, args.overwrite)
     with execution(args) as where:
-        matrix = load_input(args)
-        names = getattr(matrix, args.axis)
+        matrix = load_input(args, leave_batches=True)
+        names, classes = getattr(matrix, args.axis), None
+        if args.classes:
+            classes = read_classes(args.classes, args.class_column, names, args.axis[:-1])
         result = cluster_ensemble(
             matrix,
             args.clusters,
             axis=args.axis,
             pool=args.pool,
-            classes=args.classes and read_classes(args.classes, args.class_column, names),
+            classes=classes,
+            batch=args.batch,
             population_size=args.population_size,
             max_generations=args.max_generations,
             random_state=args.seed,

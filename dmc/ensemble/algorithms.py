@@ -6,12 +6,11 @@ All take coordinates as axes by objects, the leading principal component first.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
 from dmc.ensemble.arrays import top_eigenvectors, unit_length
 from dmc.ensemble.kmeans import kmeans
-from dmc.jit import kernel
 
 LANDMARKS = 500  # algorithms that need all pairs see this many objects; the rest follow them
 NEIGHBOURS = 10
@@ -55,21 +54,9 @@ def whitened_kmeans(points: np.ndarray) -> Clusterer:
 
 
 def hierarchical(landmarks: Landmarks, method: str) -> Clusterer:
-    merges = linkage(pdist(landmarks.points), method)[:, :2].astype(np.int64)
-    return lambda k, _: cut_tree(merges, k)[landmarks.nearest]
-
-
-@kernel
-def cut_tree(merges: np.ndarray, k: int) -> np.ndarray:
-    """Undo the last k - 1 merges. Unlike a cut at a height, this is not stopped by ties."""
-    n = len(merges) + 1
-    labels = np.zeros(2 * n - 1, np.int16)
-    for undone in range(n - 1):
-        left, right = merges[n - 2 - undone]
-        labels[left] = labels[right] = labels[2 * n - 2 - undone]
-        if undone < k - 1:
-            labels[right] = undone + 1
-    return labels[:n]
+    tree = linkage(pdist(landmarks.points), method)
+    tree[:, 2] = np.arange(len(tree))  # merges at one height would not be cut apart
+    return lambda k, _: (fcluster(tree, k, "maxclust") - 1).astype(np.int16)[landmarks.nearest]
 
 
 def spectral(landmarks: Landmarks, most_clusters: int) -> Clusterer:

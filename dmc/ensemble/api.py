@@ -1,6 +1,5 @@
 """The whole ensemble, from a matrix to an `Ensemble`."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +10,9 @@ from dmc.ensemble.arrays import principal_components, unit_length
 from dmc.ensemble.classes import match_classes
 from dmc.ensemble.classifier import train
 from dmc.ensemble.markers import contrasts, feature_blocks, marker_table
-from dmc.ensemble.prepare import Prepared, describe, prepare
+from dmc.ensemble.objects import Objects, by_object, objects_of
 from dmc.ensemble.result import Ensemble
-from dmc.ensemble.search import Search, find_clusters
+from dmc.ensemble.search import Problem, find_clusters
 from dmc.ensemble.settings import (
     AXES,
     MAX_GENERATIONS,
@@ -22,15 +21,14 @@ from dmc.ensemble.settings import (
     check_settings,
     describe_settings,
 )
-from dmc.ensemble.structure import Structure, judge_structure, lies_in_level_alone
+from dmc.ensemble.structure import judge_structure
 from dmc.ensemble.views import Profiles
 from dmc.errors import InputError
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner
 from dmc.io.convert import as_matrix
-from dmc.io.labels import listed
-
-log = logging.getLogger(__name__)
+from dmc.preprocess.api import preprocess
+from dmc.preprocess.preprocessed import Preprocessed
 
 
 def cluster_ensemble(
@@ -40,6 +38,8 @@ def cluster_ensemble(
     axis: str = "samples",
     pool: str | Sequence[Any] = "default",
     classes: Any = None,
+    batch: Any = None,
+    layer: str | None = None,
     population_size: int = POPULATION_SIZE,
     max_generations: int = MAX_GENERATIONS,
     random_state: Any = 0,
@@ -62,6 +62,11 @@ def cluster_ensemble(
         The base clusterings. A clusterer is run for each number of clusters, if it takes one.
     classes : Series, mapping or sequence, optional
         Known classes, by name or in order. They are only compared with the result.
+    batch : str, Series or sequence, optional
+        Batches or donors, whose differences are removed first: the name of a sample field, a
+        Series by sample name, or a label for each sample.
+    layer : str, optional
+        A layer of an AnnData, or "raw".
     population_size : int
         How many base partitions start the evolution for each number of clusters.
     max_generations : int
@@ -87,66 +92,53 @@ def cluster_ensemble(
     [20, 10]
     """
     settings = check_settings(n_clusters, random_state, population_size, max_generations)
-    pool, matrix = check_pool(pool), as_matrix(matrix)
+    pool, matrix = check_pool(pool), as_matrix(matrix, layer)
     if axis not in AXES:
         raise InputError(f"axis must be 'samples' or 'genes', not {axis!r}")
     names, features = (matrix.samples, matrix.genes)[:: 1 if axis == "samples" else -1]
     classes = None if classes is None else match_classes(classes, names)
     with open_runner(n_jobs, client) as runner, show_progress("Clustering", progress) as bar:
-        prepared = prepare(matrix, axis)
-        _tell(prepared, matrix.samples, axis)
-        core = prepared.core()
-        profiles, structure = _profiles(
-            prepared.comparable(core), prepared.kind, axis, settings.seed
-        )
-        search = Search(profiles, structure.found, names, prepared.objects, axis)
-        consensus = find_clusters(runner, search, pool, settings, bar.update)
-        labels = consensus.labels[prepared.objects]
-        pca, pca_variance = _overview(profiles.values, prepared.objects, len(names))
+        preprocessed = preprocess(matrix, batch=batch, impute=True)
+        objects = objects_of(preprocessed, matrix, axis)
+        structure = judge_structure(objects.values, settings.seed, by_shape=axis == "genes")
+        profiles = _profiles(objects, axis)
+        problem = Problem(profiles, structure.found, names, objects.positions, axis)
+        consensus = find_clusters(runner, problem, pool, settings, bar.update)
+        labels = consensus.labels[objects.positions]
+        pca, pca_variance = _overview(profiles.values, objects.positions, len(names))
         result = Ensemble(
             **vars(consensus),
             matrix=matrix,
             axis=axis,
             structure=structure,
-            markers=_markers(prepared, labels, features, axis),
+            markers=_markers(preprocessed, consensus.labels, features, axis),
             pca=pca,
             pca_variance=pca_variance,
             classes=classes,
             classifier=(
-                train(prepared.columns(core), prepared.features[core], labels)
-                if axis == "samples"
-                else None
+                train(objects.values, objects.features, labels) if axis == "samples" else None
             ),
-            preparation=prepared.steps,
+            preparation=preprocessed.to_json(),
+            stored_preprocessed=preprocessed,
             parameters=describe_settings(settings, pool),
         )
         bar.update(1.0)
     return result
 
 
-def _tell(prepared: Prepared, samples: pd.Index, axis: str) -> None:
-    for note in describe(prepared.steps):
-        log.info(note)
-    if empty := list(samples.delete(prepared.objects if axis == "samples" else prepared.features)):
-        log.warning("Samples left out for having next to no data: %s", listed(empty))
-
-
-def _profiles(cloud: np.ndarray, kind: str, axis: str, seed: int) -> tuple[Profiles, Structure]:
-    structure = judge_structure(cloud, seed, by_shape=axis == "genes")
+def _profiles(objects: Objects, axis: str) -> Profiles:
     if axis == "genes":  # they are grouped by the shape of their profiles, whatever the amplitude
-        return Profiles(unit_length(cloud, 1), kind), structure
-    if structure.found and kind != "plain" and lies_in_level_alone(cloud, seed):
-        log.warning("The samples differ only in their overall level, as batches often do")
-        kind = "plain"  # most views would discard the level
-    return Profiles(cloud, kind), structure
+        return Profiles(unit_length(objects.values, 1), objects.kind)
+    return Profiles(objects.with_levels(), objects.kind)
 
 
-def _markers(prepared: Prepared, labels: np.ndarray, names: pd.Index, axis: str) -> pd.DataFrame:
-    blocks = feature_blocks(prepared.values.shape)
-    figures = np.dstack([contrasts(prepared.values[:, block], labels) for block in blocks])
-    return marker_table(
-        figures, prepared.features, names, "gene" if axis == "samples" else "sample"
-    )
+def _markers(
+    preprocessed: Preprocessed, labels: np.ndarray, names: pd.Index, axis: str
+) -> pd.DataFrame:
+    values, objects, features = by_object(preprocessed, axis)
+    blocks = feature_blocks(values.shape)
+    figures = np.dstack([contrasts(values[:, block], labels[objects]) for block in blocks])
+    return marker_table(figures, features, names, "gene" if axis == "samples" else "sample")
 
 
 def _overview(values: np.ndarray, objects: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,9 @@ import pandas as pd
 
 from dmc.errors import InputError
 from dmc.io.labels import as_texts, listed, shown
-from dmc.io.sheets import read_sheet
+from dmc.io.matching import match_samples
 
 log = logging.getLogger(__name__)
-
-UNKNOWN = ("NA", "N/A", "#N/A", "NaN", "nan")  # as R, spreadsheets and NumPy write a gap
-
-
-def read_classes(path: Path, column: str | None, names: pd.Index) -> pd.Series:
-    """Names and classes, or one class a line in the matrix's order. A header is optional."""
-    table = read_sheet(path).reset_index(allow_duplicates=True)
-    key = int(table.isin(set(names)).sum().to_numpy().argmax())  # the column that names the most
-    is_list = table.shape[1] == 1
-    has_header = len(table) == len(names) if is_list else table.columns[key] not in names
-    if column is None and not has_header:
-        table = read_sheet(path, header=False).reset_index(allow_duplicates=True)
-    if column is not None and column not in table:
-        columns = listed(list(table.columns))
-        raise InputError(f"{path} has no column {shown(column)}, only {columns}")
-    place = (key + 1) % table.shape[1] if column is None else list(table).index(column)
-    if column is None and table.shape[1] > 2:
-        heading = shown(table.columns[place])
-        log.info("Classes are from the column %s; --class-column picks another", heading)
-    classes = table.iloc[:, place].replace(list(UNKNOWN), "")
-    return classes if is_list else classes.set_axis(pd.Index(table.iloc[:, key]))
 
 
 def match_classes(classes: Any, names: pd.Index) -> np.ndarray:
@@ -56,19 +34,21 @@ def match_classes(classes: Any, names: pd.Index) -> np.ndarray:
 def _by_name(texts: pd.Series, names: pd.Index) -> pd.Series:
     texts = texts[texts != ""]
     texts = texts[~texts.reset_index(name="class", allow_duplicates=True).duplicated().to_numpy()]
-    wanted = texts.index.isin(names)
+    matches = match_samples(names, texts.index)
+    for note in matches.notes("name"):
+        log.warning("%s", note)
+    wanted = texts.index.isin(texts.index[matches.positions[matches.positions >= 0]])
     if not wanted.any():
         raise InputError(
             f"no name in the classes is in the matrix, which has {listed(list(names))}"
         )
     if not wanted.all():
         log.warning("Classes for names not in the matrix: %s", listed(list(texts.index[~wanted])))
-    texts = texts[wanted]
-    if texts.index.has_duplicates:
-        raise InputError(f"{shown(texts.index[texts.index.duplicated()][0])} has several classes")
-    if unknown := list(names[~names.isin(texts.index)]):
+    if (repeated := texts.index.duplicated() & wanted).any():
+        raise InputError(f"{shown(texts.index[repeated][0])} has several classes")
+    if unknown := list(names[matches.positions < 0]):
         log.warning("No class, so left out of the comparison: %s", listed(unknown))
-    return texts.reindex(names, fill_value="")
+    return pd.Series(np.append(texts.to_numpy(), "")[matches.positions], names, object)
 
 
 def class_table(labels: np.ndarray, classes: np.ndarray) -> pd.DataFrame:

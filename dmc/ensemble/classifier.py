@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.arrays import indicators
-from dmc.ensemble.views import LEAST_GENES
 from dmc.medians import row_medians
+from dmc.preprocess.api import LEAST_GENES
 
 GENES_PER_CLUSTER = 100
 TRAINING_OBJECTS = 2000

@@ -9,9 +9,9 @@ import pandas as pd
 from dmc.ensemble.classes import class_scores, class_table
 from dmc.ensemble.classifier import Classifier
 from dmc.ensemble.consensus import Consensus
-from dmc.ensemble.prepare import describe
 from dmc.ensemble.structure import Structure
 from dmc.matrix import Matrix
+from dmc.preprocess.preprocessed import Preprocessed, describe
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +28,7 @@ class EnsembleData(Consensus):
     classifier: Classifier | None
     preparation: dict[str, Any]
     parameters: dict[str, Any]
+    stored_preprocessed: Preprocessed | None = None  # folders of release 0.1.0 have none
 
     @property
     def notes(self) -> list[str]:

@@ -13,10 +13,11 @@ import pandas as pd
 from dmc.ensemble import store
 from dmc.ensemble.data import EnsembleData
 from dmc.ensemble.placement import FirstCohort, place
-from dmc.ensemble.prepare import Prepared, prepare
 from dmc.errors import InputError
 from dmc.io.convert import as_matrix
 from dmc.io.labels import counted, printable
+from dmc.preprocess.api import preprocess
+from dmc.preprocess.preprocessed import Preprocessed
 
 SHOWN_MARKERS = 5
 TABLE_STYLE: dict[str, Any] = {"index": False, "float_format": "{:.3f}".format}
@@ -64,17 +65,20 @@ class Ensemble(EnsembleData):
 
     def prepared(self, features: Any) -> np.ndarray:
         """Normalised, logged and filled values: the given `markers` positions by all objects."""
-        prepared = self._prepared
-        columns = pd.Index(prepared.features).get_indexer(pd.Index(features))
-        values = np.full((len(columns), len(self.names)), np.nan, np.float32)
-        values[np.ix_(columns >= 0, prepared.objects)] = prepared.values[:, columns[columns >= 0]].T
-        return values
+        if self.axis == "samples":
+            return self.preprocessed.take(features, np.arange(len(self.names)))
+        values = self.preprocessed.take(np.arange(len(self.names)), features)
+        values[self.preprocessed.genes] -= self.preprocessed.values.mean(1, keepdims=True)
+        return values.T
 
     @cached_property
-    def _prepared(self) -> Prepared:
-        return prepare(self.matrix, self.axis)
+    def preprocessed(self) -> Preprocessed:
+        """The values that were clustered, with what was done to get them."""
+        return self.stored_preprocessed or preprocess(self.matrix, impute=True)
 
-    def assign(self, matrix: Any, recentre: bool = False) -> pd.DataFrame:
+    def assign(
+        self, matrix: Any, recentre: bool = False, *, layer: str | None = None
+    ) -> pd.DataFrame:
         """Place the samples of another cohort in these clusters.
 
         Parameters
@@ -84,6 +88,8 @@ class Ensemble(EnsembleData):
         recentre : bool
             Move each gene's mean in the new cohort to its mean here. That bridges two platforms,
             but needs a cohort with a similar mix of subtypes.
+        layer : str, optional
+            A layer of an AnnData, or "raw".
 
         Returns
         -------
@@ -93,8 +99,8 @@ class Ensemble(EnsembleData):
         """
         if self.classifier is None:
             raise InputError("only clusters of samples can take new samples; these are gene groups")
-        first = FirstCohort(self.classifier, self.preparation, self.matrix.genes, self.sizes)
-        return place(first, as_matrix(matrix), recentre)
+        first = FirstCohort(self.classifier, self.preparation, self.matrix, self.sizes)
+        return place(first, as_matrix(matrix, layer), recentre)
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Write the result folder that `dmc ensemble` writes."""

@@ -25,7 +25,9 @@ from dmc.execution.runner import Runner
 POOL_SHARE = 0.7  # of the progress bar
 
 
-class Search(NamedTuple):
+class Problem(NamedTuple):
+    """What is to be clustered."""
+
     profiles: Profiles
     is_clustered: bool
     names: pd.Index  # of all objects, those without data too
@@ -35,20 +37,20 @@ class Search(NamedTuple):
 
 def find_clusters(
     runner: Runner,
-    search: Search,
+    problem: Problem,
     pool: str | list[Any],
     settings: Settings,
     report: Callable[[float], None],
 ) -> Consensus:
     """Large k cost the most, so "auto" tries them only if the first range points to many."""
-    asked, n = settings.n_clusters, len(search.objects)
-    distinct = count_distinct(search.profiles.values, MOST_CLUSTERS + 1)
-    noun = ("distinct " if distinct < n else "") + search.axis.removesuffix("s")
+    asked, n = settings.n_clusters, len(problem.objects)
+    distinct = count_distinct(problem.profiles.values, MOST_CLUSTERS + 1)
+    noun = ("distinct " if distinct < n else "") + problem.axis.removesuffix("s")
     ks = clusters_to_try(asked, auto_clusters(pool, n), distinct, noun)
     more_ks = clusters_to_try(asked, auto_clusters(pool, n, MOST_AUTO_CLUSTERS), distinct, noun)
     # Many genes belong to no module, and cutting those up raises the silhouette without end.
-    space = Space(_points(search.profiles), search.is_clustered and search.axis == "samples")
-    shared = runner.share(search.profiles)
+    space = Space(_points(problem.profiles), problem.is_clustered and problem.axis == "samples")
+    shared = runner.share(problem.profiles)
 
     def attempt(ks: list[int]) -> Consensus:
         base = build_pool(
@@ -64,7 +66,7 @@ def find_clusters(
             base,
             ks,
             settings,
-            (search.names, search.objects),
+            (problem.names, problem.objects),
             lambda share: report(POOL_SHARE + (1 - POOL_SHARE) * share),
             space,
         )
@@ -72,7 +74,7 @@ def find_clusters(
     found = attempt(ks)
     guides = ["score", "silhouette"] if space.is_guide else ["score"]
     suggested = found.evidence[guides].idxmax().max()
-    if search.is_clustered and suggested >= MANY_CLUSTERS and more_ks != ks:
+    if problem.is_clustered and suggested >= MANY_CLUSTERS and more_ks != ks:
         return attempt(more_ks)
     return found
 

@@ -85,13 +85,6 @@ def _shape_clouds(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.array([cloud[: min(map(len, scores))] for cloud in scores])
 
 
-def lies_in_level_alone(values: np.ndarray, seed: int) -> bool:
-    """Whether the objects' overall levels dominate, and nothing else sets them apart."""
-    values = values[:MOST_OBJECTS]
-    dominant = values.mean(1).var() > values.var(0).mean() / 2
-    return bool(dominant) and not judge_structure(centred(values, 1), seed).found
-
-
 def _looseness(clouds: np.ndarray, probe: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """For each cloud, the log of the share of its scatter that is left within clusters.
 

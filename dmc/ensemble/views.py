@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dmc.ensemble.arrays import centred, principal_components, rank_rows, unit_length
+from dmc.preprocess.api import LEAST_GENES
 
 COMPONENTS = 30
-LEAST_GENES = 20
 GENE_SHARES = (0.04, 0.08, 0.16, 0.32, 0.64)
 RANKING_OBJECTS = 2000  # genes are ranked on no more objects than this
 

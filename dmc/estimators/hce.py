@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from dmc.ensemble.api import cluster_ensemble
 from dmc.ensemble.settings import MAX_GENERATIONS, POPULATION_SIZE
 from dmc.estimators.base import DaskEstimator
-from dmc.io.convert import as_matrix
+from dmc.io.convert import as_matrix, is_anndata
 from dmc.io.labels import as_texts
 from dmc.io.origin import with_origin
 from dmc.matrix import Matrix
@@ -41,6 +41,10 @@ class HCE(ClusterMixin, DaskEstimator):
         A Dask cluster. With neither, the active client is used, or else all cores.
     population_size, max_generations : int
         See `dmc.cluster_ensemble`.
+    batch : str, Series or sequence, optional
+        Batches or donors, whose differences are removed first. `fit` takes them too.
+    layer : str, optional
+        The layer of an AnnData to use, or "raw".
 
     Attributes
     ----------
@@ -71,6 +75,8 @@ class HCE(ClusterMixin, DaskEstimator):
         client: Any = None,
         population_size: int = POPULATION_SIZE,
         max_generations: int = MAX_GENERATIONS,
+        batch: Any = None,
+        layer: str | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.pool = pool
@@ -79,12 +85,20 @@ class HCE(ClusterMixin, DaskEstimator):
         self.client = client
         self.population_size = population_size
         self.max_generations = max_generations
+        self.batch = batch
+        self.layer = layer
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of `X`. `y` is ignored."""
-        X = _objects_in_rows(X)
-        matrix = _genes_by_samples(X, validate_data(self, X, **ACCEPTED))
-        self.result_ = cluster_ensemble(matrix, **self.get_params(deep=False))
+    def fit(self, X: Any, y: Any = None, batch: Any = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored, and `batch` overrides the parameter."""
+        if is_anndata(X) or self.layer is not None:
+            matrix = as_matrix(X, self.layer)
+            self.n_features_in_ = len(matrix.genes)
+            self.feature_names_in_ = matrix.genes.to_numpy(object)
+        else:
+            matrix = _genes_by_samples(X, validate_data(self, X, **ACCEPTED))
+        options = self.get_params(deep=False) | {"layer": None}
+        options["batch"] = self.batch if batch is None else batch
+        self.result_ = cluster_ensemble(matrix, **options)
         self.labels_ = self.result_.labels
         self.n_clusters_ = self.result_.n_clusters
         self.confidence_ = self.result_.confidence
@@ -98,8 +112,11 @@ class HCE(ClusterMixin, DaskEstimator):
         another order, and some may be missing or new.
         """
         check_is_fitted(self)
-        X = _objects_in_rows(X)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+        if is_anndata(X) and hasattr(self, "feature_names_in_"):
+            matrix = as_matrix(X, self.layer)
+        elif is_anndata(X):
+            return self.predict(as_matrix(X).data.T)
+        elif isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             matrix = _genes_by_samples(X, check_array(X, **ACCEPTED))
         else:
             matrix = _genes_by_samples(X, validate_data(self, X, reset=False, **ACCEPTED))
@@ -110,11 +127,6 @@ class HCE(ClusterMixin, DaskEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-
-def _objects_in_rows(data: Any) -> Any:
-    """AnnData as a DataFrame, which scikit-learn can check."""
-    return as_matrix(data).to_frame().T if hasattr(data, "var_names") else data
 
 
 def _genes_by_samples(data: Any, checked: Any) -> Matrix:

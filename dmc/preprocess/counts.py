@@ -15,6 +15,7 @@ PSEUDOCOUNT = 4.0
 EXPRESSED_COUNT, EXPRESSED_SAMPLES = 10, 10
 DEPTH_GENES = 5000
 LOG_BASES = (2.0, np.e, 10.0)
+LEAST_READ = 0.19  # as a share of the pseudocount, in logs of counts that were not normalised
 LEAST_LOW_CELLS = 30  # so many cannot be whole multiples by chance
 
 
@@ -23,12 +24,16 @@ class Encoding(NamedTuple):
 
     base: float | None  # of the logs
 
-    def decode(self, values: np.ndarray) -> np.ndarray:
-        """The counts of whole samples: their lowest value is a count of 0, and the next one 1."""
-        amounts = values.astype(np.float64) - np.fmin.reduce(values, axis=0)
+    def amounts(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whole samples above their lowest value, unlogged; and what one read adds in each."""
+        amounts = values.astype(np.float64)
         if self.base is not None:
-            amounts = np.expm1(amounts * np.log(self.base))
-        return amounts / amounts.min(axis=0, initial=np.inf, where=amounts > 0)
+            amounts = np.expm1((amounts - np.fmin.reduce(amounts, axis=0)) * np.log(self.base))
+        return amounts, amounts.min(axis=0, initial=np.inf, where=amounts > 0)
+
+    def decode(self, values: np.ndarray) -> np.ndarray:
+        """The counts of whole samples."""
+        return np.divide(*self.amounts(values))
 
 
 def find_encoding(samples: np.ndarray) -> Encoding | None:
@@ -41,20 +46,26 @@ def find_encoding(samples: np.ndarray) -> Encoding | None:
     if not samples.size:
         return None
     may_be_logs = np.fmax.reduce(np.abs(samples), axis=None) <= LARGEST_LOG
-    for base in (*LOG_BASES * bool(may_be_logs), None):
-        counts = Encoding(base).decode(samples)
-        whole = np.rint(counts)
-        low = (counts > 1.01) & (counts < 8.5)
-        zeros, ones, twos = ((whole == count).sum(0) for count in range(3))
-        # Rounded measurements are multiples too, but they thin out towards their lowest value.
-        is_piled = ((zeros > 1) & (ones > 0) & (twos > 0)).mean() > 0.9
-        is_piled = is_piled and 4 * zeros.sum() > max(ones.sum(), twos.sum())
-        is_whole = (
-            low.sum() >= LEAST_LOW_CELLS and (np.abs(counts - whole)[low] < 0.1).mean() > 0.98
-        )
-        if is_piled and is_whole and np.fmax.reduce(counts, axis=None) > 8.5:
-            return Encoding(base)
-    return None
+    encodings = [Encoding(base) for base in (*LOG_BASES * bool(may_be_logs), None)]
+    return next((each for each in encodings if _gives_counts(each, samples)), None)
+
+
+def _gives_counts(encoding: Encoding, samples: np.ndarray) -> bool:
+    amounts, reads = encoding.amounts(samples)
+    # Rounded measurements are multiples too, but of one small step in all samples.
+    is_one_step = np.isclose(reads, np.median(reads), rtol=1e-4).mean() > 0.5
+    if is_one_step and (encoding.base is None or np.median(reads) < LEAST_READ):
+        return False
+    counts = amounts / reads
+    whole, low = np.rint(counts), (counts > 1.01) & (counts < 8.5)
+    zeros, ones, twos = ((whole == count).sum(0) for count in range(3))
+    return bool(
+        np.fmin.reduce(counts, axis=None) == 0
+        and ((zeros > 1) & (twos > 0)).mean() > 0.5
+        and 4 * zeros.sum() > max(ones.sum(), twos.sum())  # other values thin out at their low end
+        and low.sum() >= LEAST_LOW_CELLS
+        and (np.abs(counts - whole)[low] < 0.1).mean() > 0.98
+    )
 
 
 def expressed_genes(counts: np.ndarray) -> np.ndarray:

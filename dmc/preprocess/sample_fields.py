@@ -1,5 +1,6 @@
 """A label for each sample, such as its batch or donor, from wherever the user keeps it."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -10,21 +11,22 @@ import pandas as pd
 
 from dmc.errors import InputError, option
 from dmc.io.labels import as_texts, counted, listed, shown
-from dmc.io.sheets import read_sheet
+from dmc.io.matching import match_samples
+from dmc.io.samples import join_sheet
 from dmc.matrix import Matrix
+
+log = logging.getLogger(__name__)
 
 UNKNOWN = ("", "NA", "N/A", "#N/A", "NaN", "nan")  # as R, spreadsheets and NumPy write a gap
 
 
 def with_sheet(matrix: Matrix, path: str | PathLike[str]) -> Matrix:
     """Add a sample sheet's columns to the sample fields. They replace fields of the same name."""
-    sheet = read_sheet(path).reset_index(allow_duplicates=True)
-    key = int(sheet.isin(set(matrix.samples)).sum().to_numpy().argmax())
-    rows = _rows_by_name(sheet, pd.Index(sheet.iloc[:, key]), matrix.samples, str(path))
+    joined = join_sheet(path, matrix.samples)
+    for note in joined.notes:
+        log.warning("%s", note)
     fields = {} if matrix.sample_info is None else dict(matrix.sample_info.items())
-    for place, (name, column) in enumerate(sheet.items()):
-        if place != key:
-            fields[name] = np.append(column.to_numpy(object), "")[rows]
+    fields |= dict(joined.table.items())
     return replace(matrix, sample_info=pd.DataFrame(fields) if fields else None)
 
 
@@ -42,7 +44,7 @@ def sample_labels(matrix: Matrix, given: Any, parameter: str) -> np.ndarray:
         is_unnamed = isinstance(series.index, pd.RangeIndex) and not isinstance(given, Mapping)
         by_number = isinstance(given, pd.Series) and matrix.samples.isin(names).all()
         if by_number or not is_unnamed:
-            rows = _rows_by_name(pd.DataFrame({"label": labels}), names, matrix.samples, name)
+            rows = _rows_by_name(labels, names, matrix.samples, name)
             labels = np.append(labels, "")[rows]
         elif len(labels) != len(matrix.samples):
             raise InputError(
@@ -69,17 +71,21 @@ def _field(matrix: Matrix, name: str, parameter: str) -> pd.Series:
     raise InputError(f"{option(parameter)} names no sample field: {shown(name)}; {advice}")
 
 
-def _rows_by_name(table: pd.DataFrame, names: pd.Index, samples: pd.Index, what: str) -> np.ndarray:
-    """Each sample's row of the table, or -1."""
+def _rows_by_name(labels: np.ndarray, names: pd.Index, samples: pd.Index, what: str) -> np.ndarray:
+    """Each sample's place among the labels, or -1."""
     if names.equals(samples):
         return np.arange(len(samples))
-    repeated = table.assign(_name=names).duplicated().to_numpy()
-    rows = np.flatnonzero(names.isin(samples) & ~repeated)
+    distinct = np.flatnonzero(~pd.DataFrame({"name": names, "label": labels}).duplicated())
+    names = names[distinct]
+    matches = match_samples(samples, names)
+    for note in matches.notes("sample"):
+        log.warning("%s", note)
+    rows = matches.positions[matches.positions >= 0]
     if not rows.size:
         raise InputError(
             f"{what} names none of the samples: it has {listed(names.tolist(), 3)},"
             f" and the matrix {listed(samples.tolist(), 3)}"
         )
-    if (twice := names[rows].duplicated()).any():
-        raise InputError(f"{what} has different entries for {shown(names[rows][twice][0])}")
-    return np.append(rows, -1)[names[rows].get_indexer(samples)]
+    if (twice := names.duplicated(keep=False)[rows]).any():
+        raise InputError(f"{what} has different labels for {shown(names[rows[twice][0]])}")
+    return np.append(distinct, -1)[matches.positions]

@@ -103,10 +103,11 @@ def test_numbered_classes_with_gaps():
     assert list(result.class_table) == ["1", "2", "majority"]
 
 
-def test_groups_that_differ_only_in_level(caplog):
-    values = np.random.default_rng(0).normal(size=(100, 60)) + 4 * CLASSES
-    assert same_partition(cluster(values).labels, CLASSES)
-    assert "only in their overall level" in caplog.text
+def test_a_difference_in_level_alone_is_removed():
+    result = cluster(np.random.default_rng(0).normal(size=(100, 60)) + 4 * CLASSES, 3)
+    assert adjusted_rand_score(result.labels, CLASSES) < 0.1
+    assert not result.structure.found
+    assert "overall levels" in result.notes[1]
 
 
 def test_neither_names_nor_order_nor_classes_reach_the_method():

@@ -74,8 +74,8 @@ def test_repeated_gene_names_are_not_guessed():
 
 
 def test_other_gene_names_are_refused():
-    with pytest.raises(InputError, match=r"only 0 of the .* 'G0'.* 'g0'"):
-        trained()[0].assign(LOGS.rename(index=str.upper))
+    with pytest.raises(InputError, match=r"only 0 of the .* 'xg0'.* 'g0'"):
+        trained()[0].assign(LOGS.add_prefix("x", axis=0))
 
 
 @pytest.mark.parametrize("old", FORMS)

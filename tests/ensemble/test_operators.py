@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 from scipy.stats import rankdata
 
 from dmc.ensemble.agreement import associations, complete, make_reference, rand_indices
-from dmc.ensemble.algorithms import cut_tree
+from dmc.ensemble.algorithms import Landmarks, hierarchical
 from dmc.ensemble.arrays import by_size, principal_components, rank_rows
 from dmc.ensemble.crossover import best_child, cross, mutate, overlap
 from dmc.ensemble.kmeans import kmeans
@@ -133,11 +132,10 @@ def test_kmeans_with_fewer_distinct_points_than_clusters():
     assert naive.same_partition(found, [0, 0, 0, 1, 1, 1])
 
 
-def test_trees_are_cut_as_scipy_cuts_them():
-    tree = linkage(np.random.default_rng(0).normal(size=(40, 3)), "ward")
-    for k in (1, 2, 7, 40):
-        found = cut_tree(tree[:, :2].astype(np.int64), k)
-        assert naive.same_partition(found, fcluster(tree, k, "maxclust"))
+def test_a_tree_with_ties_is_cut_into_as_many_clusters_as_asked():
+    rng = np.random.default_rng(0)
+    cut = hierarchical(Landmarks(np.arange(40.0)[None], 40, rng), "single")
+    assert [len(set(cut(k, rng))) for k in (1, 2, 7, 40)] == [1, 2, 7, 40]
 
 
 def test_ranks_equal_scipys():
