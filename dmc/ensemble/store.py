@@ -23,6 +23,7 @@ from dmc.io.folder import (
     writing_folder,
 )
 from dmc.io.tables import write_table
+from dmc.preprocess.store import load_preprocessed, save_preprocessed
 
 METHOD = "ensemble"
 ARRAYS = "ensemble.npz"
@@ -34,6 +35,7 @@ def save(result: EnsembleData, folder: Folder, overwrite: bool) -> None:
     claim_folder(folder, overwrite)
     with writing_folder(folder, _describe(result)) as staging:
         save_matrix(result.matrix, staging)
+        save_preprocessed(result.stored_preprocessed, staging)
         np.savez_compressed(staging / ARRAYS, **_arrays(result))
         _write_tables(result, staging)
 
@@ -99,6 +101,7 @@ def load(folder: Folder) -> dict[str, Any]:
     if not has_clusters:
         raise InputError(f"{folder} holds a result of dmc {run['method']}, not of dmc ensemble")
     matrix = load_matrix(folder)
+    preprocessed = load_preprocessed(folder, matrix)
     with reading(folder, RUN):
         fields = _from_run(run)
     of_samples = fields["axis"] == "samples"
@@ -115,6 +118,7 @@ def load(folder: Folder) -> dict[str, Any]:
             **{name: arrays[name] for name in PLAIN_ARRAYS},
             names=names,
             matrix=matrix,
+            stored_preprocessed=preprocessed,
             labels_by_k={k: arrays[f"labels_{k}"] for k in fields["evidence"].index.tolist()},
             markers=markers,
             classes=arrays["classes"].astype(object) if "classes" in arrays else None,

@@ -126,6 +126,8 @@ def test_a_result_comes_back_whole(tmp_path):
     for name, value in vars(result).items():
         if isinstance(value, pd.DataFrame):
             pd.testing.assert_frame_equal(getattr(loaded, name), value)
+        elif name == "stored_preprocessed":
+            np.testing.assert_equal(vars(loaded.stored_preprocessed), vars(value))
         elif name not in ("matrix", "names"):
             np.testing.assert_equal(getattr(loaded, name), value)
     assert str(loaded) == str(result)
