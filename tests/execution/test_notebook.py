@@ -28,10 +28,12 @@ def test_example_mines_on_a_running_scheduler(two_workers, tmp_path, monkeypatch
 def test_progress_shows_and_an_interrupt_frees_the_workers(one_worker):
     with run_kernel() as kernel:
         kernel.execute(ENDLESS_RUN.format(address=one_worker.address))
-        while (message := kernel.get_iopub_msg(timeout=300))["msg_type"] != "update_display_data":
+        shown = ""
+        while "left" not in shown:
+            message = kernel.get_iopub_msg(timeout=300)
             assert message["msg_type"] != "error", message["content"]
-        assert "<progress" in message["content"]["data"]["text/html"]
-        assert "found" in message["content"]["data"]["text/plain"]
+            shown = message["content"]["text"] if message["content"].get("name") == "stdout" else ""
+        assert "\rMining: " in shown and "found" in shown
         kernel.parent.interrupt_kernel()
         assert kernel.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
         wait_until(lambda: not any(one_worker.client.has_what().values()) and not one_worker.busy())
