@@ -20,7 +20,7 @@ from unittest.mock import patch
 import cloudpickle
 
 from dmc.execution.bundles import Bundler
-from dmc.execution.remote import Copy, pack
+from dmc.execution.remote import pack, unpack
 from dmc.execution.runner import open_runner
 from dmc.mining import stages
 from dmc.mining.ledger import ROOT, Ledger
@@ -40,6 +40,8 @@ class Costs(NamedTuple):
 class SimulatedCluster:
     """Stands in for a runner's backend and for its batch. The shared value is on all workers."""
 
+    obstacle = ""
+
     def __init__(self, workers: int, costs: Costs) -> None:
         self.slots = workers
         self.now = 0.0
@@ -51,8 +53,8 @@ class SimulatedCluster:
         self._order = count()
         self._done = deque()
         self._bundler = Bundler()
-        for worker in range(workers):
-            self._bundler.add_worker(worker, 1)
+        self._bundler.threads = workers
+        self._queued = [0] * workers
 
     @property
     def task_seconds(self) -> float:
@@ -63,7 +65,7 @@ class SimulatedCluster:
         return self._bundler.window
 
     def share(self, value):
-        return Copy(pack(value))
+        return unpack(pack(value))
 
     def batch(self, function, handle):
         self._function, self._copy = cloudpickle.dumps(function), handle
@@ -98,7 +100,9 @@ class SimulatedCluster:
         self.search_cpu = self._caller_resumed - self._began
 
     def _dispatch(self) -> None:
-        for worker, jobs in list(self._bundler.assign()):
+        for jobs in list(self._bundler.take()):
+            worker = self._queued.index(min(self._queued))  # the least busy, as Dask prefers
+            self._queued[worker] += 1
             self.bundles += 1
             heapq.heappush(self._events, (self.now, next(self._order), self._journey(worker, jobs)))
 
@@ -108,12 +112,13 @@ class SimulatedCluster:
         yield self._occupy("client", costs.client / 2)
         yield self._occupy("scheduler", costs.scheduler / 2) + costs.round_trip / 2
         bundle = self._function, [pickled for _, pickled in jobs], self._bundler.seconds
-        results, seconds = self._copy(pickle.dumps(bundle))
+        results, seconds = self._copy.run(pickle.dumps(bundle))
         yield self._occupy(worker, costs.worker + seconds) + costs.round_trip / 2
         transfer = costs.per_byte * sum(map(len, results))
         yield self._occupy("scheduler", costs.scheduler / 2 + transfer)
         yield self._occupy("client", costs.client / 2 + transfer)
-        self._bundler.finish(worker, jobs, len(results), seconds)
+        self._queued[worker] -= 1
+        self._bundler.finish(jobs, len(results), seconds)
         self._done.append(zip(jobs, results, strict=False))
         self._dispatch()
 

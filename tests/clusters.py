@@ -81,7 +81,7 @@ class RealCluster:
         return [
             worker
             for worker in self.workers
-            if any("dmc-tasks" in key for key in processing.get(addresses.get(worker.name), ()))
+            if "dmc-tasks" in str(processing.get(addresses.get(worker.name)))
         ]
 
     def kill_worker(self, worker=None):
@@ -95,7 +95,7 @@ class RealCluster:
         if self._client is not None:
             self._client.close()
         for process in self._processes:
-            process.kill()
+            process.kill()  # a nanny's worker follows it
             process.wait()
 
     def _start(self, role, flags, environment=None):

@@ -1,32 +1,27 @@
-"""Which tasks go to which worker, and how many at a time. Knows nothing of Dask."""
+"""Pack short tasks into bundles, since each Dask task costs milliseconds to schedule."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 Task = TypeVar("Task")
-Worker = TypeVar("Worker", bound=Hashable)
 
 LARGEST_BUNDLE = 64
 
 
-class Bundler(Generic[Worker, Task]):
-    """Packs short tasks into bundles, since each Dask task costs milliseconds to schedule.
-
-    Each thread runs one bundle and has the next at hand, so it never waits for a round trip.
-    """
+class Bundler(Generic[Task]):
+    """Keeps two bundles out for each thread, so that none waits for a round trip."""
 
     def __init__(self) -> None:
         self.waiting: deque[Task] = deque()
-        self.threads: dict[Worker, int] = {}
-        self._bundles: dict[Worker, int] = {}
-        self._slots = 0
+        self.threads = 0
+        self._bundles_out = 0
         self._mean_seconds = 1.0
 
     @property
     def seconds(self) -> float:
         """How long a bundle may go on starting tasks: more workers must report less often."""
-        return min(max(0.25, self._slots * 0.002), 0.5)
+        return min(max(0.25, self.threads * 0.002), 0.5)
 
     @property
     def size(self) -> int:
@@ -35,27 +30,19 @@ class Bundler(Generic[Worker, Task]):
     @property
     def window(self) -> int:
         """Tasks to have at hand: for each thread a bundle running, one sent and one to send."""
-        return 3 * max(1, self._slots) * self.size
+        return 3 * max(1, self.threads) * self.size
 
-    def add_worker(self, worker: Worker, threads: int) -> None:
-        self.threads[worker], self._bundles[worker] = threads, 0
-        self._slots += threads
+    def take(self) -> Iterator[list[Task]]:
+        """The bundles to send now. The last few tasks wait for a free thread, not in a queue."""
+        for depth, reserve in ((1, 0), (2, self.threads // 2)):
+            while self._bundles_out < depth * self.threads and len(self.waiting) > reserve:
+                self._bundles_out += 1
+                count = min(self.size, max(1, len(self.waiting) // self.threads))
+                yield [self.waiting.popleft() for _ in range(count)]
 
-    def remove_worker(self, worker: Worker) -> None:
-        self._slots -= self.threads.pop(worker, 0)
-        self._bundles.pop(worker, None)
-
-    def assign(self) -> Iterator[tuple[Worker, list[Task]]]:
-        """Serve idle threads first. The last few tasks are kept for whichever is free next."""
-        for depth, reserve in ((1, 0), (2, self._slots // 2)):
-            for worker, threads in self.threads.items():
-                while self._bundles[worker] < depth * threads and len(self.waiting) > reserve:
-                    self._bundles[worker] += 1
-                    count = min(self.size, max(1, len(self.waiting) // self._slots))
-                    yield worker, [self.waiting.popleft() for _ in range(count)]
-
-    def finish(self, worker: Worker, bundle: list[Task], done: int, seconds: float) -> None:
+    def finish(self, bundle: list[Task], done: int, seconds: float) -> None:
         """Note that the first `done` tasks of a bundle took `seconds`, and take back the rest."""
-        self._bundles[worker] -= 1
+        self._bundles_out -= 1
         self.waiting.extendleft(reversed(bundle[done:]))
-        self._mean_seconds += 0.5 * (seconds / done - self._mean_seconds)
+        if done:
+            self._mean_seconds += 0.5 * (seconds / done - self._mean_seconds)

@@ -1,12 +1,13 @@
-"""Tasks on a Dask cluster.
+"""Tasks on a Dask cluster. Dask places them, moves them off busy workers and reruns lost ones.
 
 All talk with Dask happens on the client's event loop. The caller's thread only waits on a queue,
 so Ctrl-C and time limits work whatever the cluster is doing.
 """
 
+import asyncio
 import logging
-import operator
 import pickle
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,33 +20,37 @@ from distributed import Client, Future
 
 from dmc.errors import DmcError
 from dmc.execution.bundles import Bundler
-from dmc.execution.copies import LOST, Copies, submit_pinned
-from dmc.execution.remote import NOTES_TOPIC
-from dmc.execution.roster import Roster, Worker
+from dmc.execution.copies import LOST, Copies, remote_call
+from dmc.execution.remote import NOTES_TOPIC, run_bundle
+from dmc.execution.workers import WorkerMonitor
 
 log = logging.getLogger(__name__)
 
-MOST_LOSSES = 10  # of the same work, before the work itself is blamed
+FIRST_CHECK_SECONDS = 5.0  # a worker that is slower to answer counts as joining late
+REFRESH_SECONDS = 0.02  # how soon a worker's new copy is noticed
+MOST_LOSSES = 5  # of one task along with a worker, before the task itself is blamed
 
 
 class Cluster:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._roster = Roster(client)
+        self._monitor = monitor = WorkerMonitor(client)
         self._shared: WeakSet[Copies] = WeakSet()
-        self._bundler: Bundler[Worker, Job] = Bundler()
+        self._bundler: Bundler[Job] = Bundler()
         self._batches: WeakSet[ClusterBatch] = WeakSet()
         self._notes: set[str] = set()
-
-    def start(self) -> None:
-        self._roster.check()
-        self._client.subscribe_topic(NOTES_TOPIC, self._note)
-        self._client.sync(self._roster.start)
-        self._roster.check()
+        try:
+            client.subscribe_topic(NOTES_TOPIC, self._note)
+            _on_loop(client, lambda: monitor.spawn(monitor.watch()))
+            monitor.first_check.wait(FIRST_CHECK_SECONDS)
+            monitor.raise_failure()
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def slots(self) -> int:
-        return max(1, sum(worker.threads for worker in self._roster.ready))
+        return max(1, sum(self._monitor.threads.values()))
 
     @property
     def task_seconds(self) -> float:
@@ -55,27 +60,31 @@ class Cluster:
     def window(self) -> int:
         return self._bundler.window
 
+    @property
+    def obstacle(self) -> str:
+        return self._monitor.obstacle
+
     def share(self, value: Any) -> Copies:
-        copies = Copies(self._client, value)
+        copies = Copies(self._monitor, value)
         self._shared.add(copies)
         return copies
 
     def batch(self, function: Callable[[Any, Any], Any], handle: Copies) -> "ClusterBatch":
         self._bundler = Bundler()
-        batch = ClusterBatch(self._roster, self._bundler, function, handle)
+        batch = ClusterBatch(self._monitor, self._bundler, function, handle)
         self._batches.add(batch)
         return batch
 
     def close(self) -> None:
+        self._monitor.closed = True
         # A traceback can keep all these alive for long, as in a notebook: release them now.
         for batch in self._batches:
             batch.close()
         for copies in self._shared:
             _on_loop(self._client, copies.close)
-        _on_loop(self._client, self._roster.close)
 
     def _note(self, event: tuple[float, str]) -> None:
-        if not self._roster.closed and (note := event[1]) not in self._notes:
+        if not self._monitor.closed and (note := event[1]) not in self._notes:
             self._notes.add(note)
             log.info("On the workers: %s", note)
 
@@ -92,121 +101,93 @@ class ClusterBatch:
 
     def __init__(
         self,
-        roster: Roster,
-        bundler: Bundler[Worker, Job],
+        monitor: WorkerMonitor,
+        bundler: Bundler[Job],
         function: Callable[[Any, Any], Any],
         copies: Copies,
     ) -> None:
-        self._roster = roster
+        self._monitor = monitor
         self._bundler = bundler
         self._function = cloudpickle.dumps(function)
         self._copies = copies
-        self._workers: frozenset[Worker] = frozenset()
-        self._copy_on: dict[Worker, Future] = {}
-        self._sent: dict[Future, tuple[Worker, list[Job]]] = {}
+        self._holders: list[str] = []  # the workers that have the shared value
+        self._departures = 0  # how often some of them have gone
+        self._sent: set[Future] = set()
         self._done: SimpleQueue[list[tuple[Job, bytes]]] = SimpleQueue()
-        self._failed_copies = 0  # since the last result
-        self._most_workers = 1
-        self._due = False
         self._closed = False
+        _on_loop(monitor.client, lambda: monitor.spawn(self._follow_workers()))
 
     def submit(self, tasks: list[Any], alone: bool) -> None:
         jobs = [Job(task, cloudpickle.dumps(task)) for task in tasks]
         self._bundler.waiting.extend(jobs)  # deques are safe between threads
-        self._wake()
+        _on_loop(self._monitor.client, lambda: self._monitor.spawn(self._send()))
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
-        self._roster.check()
+        self._monitor.raise_failure()
         try:
             done = self._done.get(timeout=timeout)
         except Empty:
-            self._wake()  # workers may have come or gone
             return []
         return [(job.task, pickle.loads(result)) for job, result in done]
 
     def close(self) -> None:
         self._closed = True
-        _on_loop(self._roster.client, self._release)
+        _on_loop(self._monitor.client, self._release)
 
     def _release(self) -> None:
         while self._sent:
-            self._sent.popitem()[0].release()
+            self._sent.pop().release()
 
-    def _wake(self) -> None:
-        if not self._due:
-            self._due = True
-            _on_loop(self._roster.client, lambda: self._roster.spawn(self._dispatch()))
+    async def _follow_workers(self) -> None:
+        while not self._closed:
+            before, self._holders = self._holders, self._copies.refresh()
+            self._departures += not set(before) <= set(self._holders)
+            self._bundler.threads = sum(self._monitor.threads[w] for w in self._holders)
+            await self._send()
+            await asyncio.sleep(REFRESH_SECONDS)
 
-    async def _dispatch(self) -> None:
-        self._due = False
+    async def _send(self) -> None:
+        if self._closed or not (bundles := list(self._bundler.take())):
+            return
+        # A new name each time: Dask ignores how busy a worker is for a large group of one name.
+        name = f"dmc-tasks-{uuid.uuid4().hex}"
+        graph = {(name, number): self._call(jobs) for number, jobs in enumerate(bundles)}
+        place: dict[str, Any] = {}
+        if len(self._holders) < len(self._monitor.threads):
+            place = {"workers": self._holders, "allow_other_workers": True}
+        futures = self._monitor.client.get(graph, list(graph), sync=False, **place)
+        self._sent.update(futures)
+        for future, jobs in zip(futures, bundles, strict=True):
+            self._monitor.spawn(self._receive(future, jobs))
+
+    def _call(self, jobs: list[Job]) -> tuple:
+        bundle = self._function, [job.pickled for job in jobs], self._bundler.seconds
+        return remote_call(run_bundle, self._copies.name, pickle.dumps(bundle))
+
+    async def _receive(self, future: Future, jobs: list[Job]) -> None:
+        results, seconds, departures = [], 0.0, self._departures
+        try:
+            with suppress(*LOST):
+                results, seconds = await self._monitor.client.gather(future)
+        except Exception:
+            if not self._closed:
+                await self._monitor.check_all()  # a newcomer without dmc is the better message
+                raise
         if self._closed:
             return
-        if self._workers is not self._roster.ready:
-            self._follow_roster()
-        if bundles := list(self._bundler.assign()):
-            calls = [(worker, self._call(worker, jobs)) for worker, jobs in bundles]
-            futures = submit_pinned(self._roster.client, "dmc-tasks", calls)
-            for future, bundle in zip(futures, bundles, strict=True):
-                self._sent[future] = bundle
-                self._roster.spawn(self._receive(future))
-
-    def _call(self, worker: Worker, jobs: list[Job]) -> tuple:
-        bundle = self._function, [job.pickled for job in jobs], self._bundler.seconds
-        return operator.call, self._copy_on[worker], pickle.dumps(bundle)
-
-    def _follow_roster(self) -> None:
-        before, self._workers = self._workers, self._roster.ready
-        self._most_workers = max(self._most_workers, len(self._workers))
-        for worker in before - self._workers:
-            self._bundler.remove_worker(worker)
-            self._copy_on.pop(worker, None)
-        for future, (worker, jobs) in list(self._sent.items()):
-            if worker not in self._workers:
-                del self._sent[future]
-                future.release()
-                self._retry(jobs)
-        self._copies.keep_only(self._workers)
-        for worker in self._workers - before:
-            self._roster.spawn(self._equip(worker))
-
-    def _retry(self, jobs: list[Job]) -> None:
-        self._bundler.waiting.extendleft(jobs)
-        for job in jobs:
-            job.losses += 1
-            if job.losses == MOST_LOSSES:
-                raise _workers_keep_dying("running the same task")
-
-    async def _equip(self, worker: Worker) -> None:
-        copy = await self._copies.on(worker)
-        if copy is not None and worker in self._workers:
-            self._copy_on[worker] = copy
-            self._bundler.add_worker(worker, worker.threads)
-        elif not self._closed:
-            self._roster.dismiss(worker)
-            self._failed_copies += 1
-            if self._failed_copies >= MOST_LOSSES * self._most_workers:
-                raise _workers_keep_dying("receiving the matrix")
-        self._wake()
-
-    async def _receive(self, future: Future) -> None:
-        try:
-            results, seconds = await self._roster.client.gather(future)
-        except LOST:
-            if future in self._sent:
-                self._roster.dismiss(self._sent[future][0])
-        else:
-            if future in self._sent:
-                worker, jobs = self._sent.pop(future)
-                self._failed_copies = 0
-                self._bundler.finish(worker, jobs, len(results), seconds)
-                self._done.put(list(zip(jobs, results, strict=False)))
-        self._wake()
+        self._sent.discard(future)
+        self._bundler.finish(jobs, len(results), seconds)
+        if results:
+            self._copies.scatters = 0
+            self._done.put(list(zip(jobs, results, strict=False)))
+            await self._send()
+        # Dask's own count misses a bundle that kills a worker and is handed back by the next.
+        elif self._departures > departures:
+            jobs[0].losses += 1
+            if jobs[0].losses == MOST_LOSSES:
+                raise DmcError("workers keep dying on the same task: they may need more memory")
 
 
-def _workers_keep_dying(doing: str) -> DmcError:
-    return DmcError(f"workers keep dying or pausing while {doing}: they may need more memory")
-
-
-def _on_loop(client: Any, callback: Callable[[], None]) -> None:
+def _on_loop(client: Any, callback: Callable[[], Any]) -> None:
     with suppress(RuntimeError):  # the loop has gone, and with it all that there was to release
         client.loop.add_callback(callback)

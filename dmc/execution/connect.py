@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import dask
+from dask.utils import parse_timedelta
 from distributed import Client, Security
 
 from dmc.errors import DmcError, InputError
+from dmc.execution.local import dask_worker
 
 CONNECT_SECONDS = 10.0  # unless Dask's own connect timeout has been set
 PEM_FIELDS = {"ca_file": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
@@ -28,9 +30,9 @@ def connect(client: Any, **tls: Path | None) -> Iterator[Client]:
 
     `ca_file`, `cert` and `key` override Dask's TLS configuration.
     """
+    if getattr(client, "asynchronous", False):  # dmc would block the event loop that it needs
+        raise InputError("dmc needs a blocking client or cluster, not one with asynchronous=True")
     if isinstance(client, Client):
-        if client.asynchronous:
-            raise InputError("dmc needs a blocking client, not Client(asynchronous=True)")
         if client.status != "running":
             raise DmcError(f"the Dask client is {client.status}: connect a new one")
         yield client
@@ -42,8 +44,29 @@ def connect(client: Any, **tls: Path | None) -> Iterator[Client]:
     try:
         yield opened
     finally:
+        opened.close()
+
+
+def is_own_cluster(client: Client) -> bool:
+    """Whether the caller is a task on one of this client's workers."""
+    worker = dask_worker()
+    return worker is not None and worker.address in client.nthreads()
+
+
+class _ImpatientClient(Client):
+    """Dask's timeout does not cover its handshake with a scheduler that accepts and is silent."""
+
+    def start(self, **options: Any) -> None:
+        try:
+            # The extra second lets Dask's own error, which has the cause, come first.
+            super().start(callback_timeout=options["timeout"] + 1, **options)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self, timeout: Any = 1) -> None:
         with suppress(OSError):  # a frozen scheduler must not hold up Ctrl-C
-            opened.close(timeout=1)
+            super().close(timeout)
 
 
 def _security(address: str, tls: dict[str, Path | None]) -> Security:
@@ -54,9 +77,11 @@ def _security(address: str, tls: dict[str, Path | None]) -> Security:
     if security.require_encryption:
         files = security.get_tls_config_for_role("client")
         if not (files["ca_file"] and files["cert"]):
+            # Only the command has options for them.
+            advice = "give --tls-ca-file, --tls-cert and --tls-key" if tls else "pass a Client"
             raise InputError(
                 "a TLS cluster needs its authority's file, your certificate and your key:"
-                " give --tls-ca-file, --tls-cert and --tls-key, or set Dask's distributed.comm.tls"
+                f" {advice}, or set Dask's distributed.comm.tls"
             )
         try:
             security.get_connection_args("client")
@@ -68,17 +93,21 @@ def _security(address: str, tls: dict[str, Path | None]) -> Security:
 
 
 def _open(address: str, security: Security) -> Client:
-    if security.require_encryption and "://" not in address:
+    # The one method that every kind of Security has: Dask Gateway's has none of the attributes.
+    encrypted = security.get_connection_args("client")["require_encryption"]
+    if encrypted and "://" not in address:
         address = f"tls://{address}"
     timeout = dask.config.get("distributed.comm.timeouts.connect")
     if timeout == "30s":  # Dask's default is a long wait for a mistyped address
         timeout = CONNECT_SECONDS
     try:
-        return Client(address, security=security, timeout=timeout, set_as_default=False)
+        return _ImpatientClient(
+            address, security=security, timeout=parse_timedelta(timeout), set_as_default=False
+        )
     except (ValueError, RuntimeError) as error:
         raise InputError(f"cannot use the scheduler address {address}: {_gist(error)}") from error
     except OSError as error:
-        tls = "accept your certificate" if security.require_encryption else "work without TLS"
+        tls = "accept your certificate" if encrypted else "work without TLS"
         raise DmcError(
             f"cannot reach a scheduler at {address} ({_gist(error)}):"
             f" is it running there, and does it {tls}?"

@@ -24,23 +24,26 @@ def run_task(function: Callable[[Any, Any], Any], value: Any, task: Any) -> Any:
 
 def inside_task() -> bool:
     """Whether a task is calling: one of ours, or any on a Dask worker."""
-    if getattr(_thread, "in_task", False):
-        return True
+    return getattr(_thread, "in_task", False) or dask_worker() is not None
+
+
+def dask_worker() -> Any:
+    """The Dask worker whose task is calling, or None."""
     if "distributed" not in sys.modules:
-        return False
+        return None
     from distributed import get_worker
 
     try:
-        get_worker()
+        return get_worker()
     except ValueError:
-        return False
-    return True
+        return None
 
 
 class Threads:
     """Threads start only when there is work for them, since whole runs can take milliseconds."""
 
     task_seconds = 0.0
+    obstacle = ""
 
     def __init__(self, count: int) -> None:
         self.slots = count

@@ -26,7 +26,7 @@ SETTINGS = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.system-monitor.interval": "10s",
     "distributed.admin.tick.interval": "1s",
-    # With this set, each task's workspace would be paged in afresh.
+    # Dask's default returns freed memory to the system at once, and each task must fetch it again.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 
@@ -75,9 +75,9 @@ def _stop(cluster: LocalCluster) -> None:
 
 
 async def _stop_workers(nannies: list[Nanny]) -> None:
-    """They hold nothing of value, so do not wait for a task or a compilation to end.
+    """Kill workers that do not leave at once: no task or compilation is worth waiting for.
 
-    A short timeout would also limit the wait for a killed process to go, and then raise an error.
+    A short timeout in `Nanny.close` would kill them too, but raises if they are slow to die.
     """
     running = [nanny for nanny in nannies if nanny.status == Status.running]
     closed = asyncio.gather(*(nanny.close(timeout=60) for nanny in nannies))

@@ -1,9 +1,11 @@
-"""What runs on a Dask worker. It is sent as bytes, so the scheduler needs no dmc."""
+"""What runs on a Dask worker."""
 
 import logging
+import math
 import pickle
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -16,6 +18,25 @@ from dmc.execution.local import run_task
 NOTES_TOPIC = "dmc-notes"
 
 
+@dataclass
+class Copy:
+    """A worker's copy of a shared value."""
+
+    value: Any
+
+    def run(self, bundle: bytes) -> tuple[list[bytes], float]:
+        """The results of as many tasks as start in time, and the seconds that they took."""
+        function, tasks, seconds = pickle.loads(bundle)
+        function = pickle.loads(function)
+        started = time.perf_counter()
+        results = []
+        for task in tasks:
+            results.append(cloudpickle.dumps(run_task(function, self.value, pickle.loads(task))))
+            if time.perf_counter() - started > seconds:
+                break
+        return results, time.perf_counter() - started
+
+
 def pack(value: Any) -> list[np.ndarray]:
     """A value as arrays of bytes, which Dask moves as they are. Its own arrays are not copied."""
     buffers: list[pickle.PickleBuffer] = []
@@ -23,29 +44,25 @@ def pack(value: Any) -> list[np.ndarray]:
     return [np.frombuffer(part, np.uint8) for part in (head, *(b.raw() for b in buffers))]
 
 
-class Copy:
-    """A worker's copy of a shared value. Calling it runs a bundle of tasks."""
+def unpack(parts: list[np.ndarray]) -> Copy:
+    # Kernels are compiled for aligned, writable arrays; a network buffer need be neither.
+    head, *buffers = (
+        part if part.flags.writeable and part.ctypes.data % 8 == 0 else part.copy()
+        for part in parts
+    )
+    return Copy(pickle.loads(head.data, buffers=buffers))
 
-    def __init__(self, parts: list[np.ndarray]) -> None:
-        # Kernels are compiled for aligned, writable arrays; a network buffer need be neither.
-        head, *buffers = (
-            part if part.flags.writeable and part.ctypes.data % 8 == 0 else part.copy()
-            for part in parts
-        )
-        self._value = pickle.loads(head.data, buffers=buffers)
-        _forward_notes()
 
-    def __call__(self, bundle: bytes) -> tuple[list[bytes], float]:
-        """The results of as many tasks as start in time, and the seconds that they took."""
-        function, tasks, seconds = pickle.loads(bundle)
-        function = pickle.loads(function)
-        started = time.perf_counter()
-        results = []
-        for task in tasks:
-            results.append(cloudpickle.dumps(run_task(function, self._value, pickle.loads(task))))
-            if time.perf_counter() - started > seconds:
-                break
-        return results, time.perf_counter() - started
+def run_bundle(copy_name: str, bundle: bytes) -> tuple[list[bytes], float]:
+    """Run a bundle on this worker's copy. A worker that has none yet hands it back undone."""
+    worker = get_worker()
+    copy = worker.data.get((copy_name, worker.address))
+    _forward_notes()
+    return ([], 0.0) if copy is None else copy.run(bundle)
+
+
+def memory_limit(dask_worker: Any) -> float:
+    return dask_worker.memory_manager.memory_limit or math.inf
 
 
 class _ToClient(logging.Handler):

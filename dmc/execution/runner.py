@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
 from dmc.criteria import is_finite_number
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.execution.blas import one_blas_thread
 from dmc.execution.cores import count_threads
 from dmc.execution.local import Threads, inside_task
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.1  # how soon a time limit or a change of workers is noticed
 
 
 class TimeUp(Exception):
-    """The runner's time limit has passed."""
+    """The runner's time limit has passed. It has a message only if no task could run."""
 
 
 class Backlog(Protocol[Task_co]):
@@ -54,6 +54,10 @@ class Backend(Protocol):
     @property
     def window(self) -> int:
         """How many tasks to keep in flight, so that no slot waits for the caller."""
+
+    @property
+    def obstacle(self) -> str:
+        """Why no task can run now. Usually empty."""
 
     def share(self, value: Any) -> Any: ...
 
@@ -112,7 +116,7 @@ class Runner:
             while in_flight or backlog:
                 seconds_left = self._deadline - time.monotonic()
                 if seconds_left <= 0:
-                    raise TimeUp
+                    raise TimeUp(self._backend.obstacle)
                 room = self._backend.window - in_flight
                 tasks: list[Task] = []
                 while len(tasks) < room and backlog:
@@ -126,7 +130,7 @@ class Runner:
 
 
 class _InOrder:
-    """Numbered tasks, held back while too many results wait for an earlier one."""
+    """Numbered tasks, at most `lead()` ahead of the results delivered, to bound memory."""
 
     def __init__(self, tasks: Iterable[Any], lead: Callable[[], int]) -> None:
         self.delivered = 0
@@ -167,29 +171,31 @@ def open_runner(
         Seconds after which `map` and `drain` raise `TimeUp`.
     """
     check_time_limit(time_limit)
-    threads = count_threads(n_jobs)
     if client is None and n_jobs is None:
         if inside_task():
-            threads = 1
+            n_jobs = 1
         else:
             client = _active_client()
+    threads = count_threads(n_jobs)
     with ExitStack() as stack:
-        backend: Backend
-        if client is None:
-            backend = stack.enter_context(closing(Threads(threads)))
-        else:
+        backend: Backend = Threads(threads)
+        if client is not None:
             from dmc.execution.cluster import Cluster
-            from dmc.execution.connect import connect
+            from dmc.execution.connect import connect, is_own_cluster
 
-            backend = stack.enter_context(closing(Cluster(stack.enter_context(connect(client)))))
-            backend.start()
+            client = stack.enter_context(connect(client))
+            # Workers that wait for tasks on their own cluster could take up all of its threads.
+            backend = Threads(1) if is_own_cluster(client) else Cluster(client)
+        stack.callback(backend.close)
         stack.enter_context(one_blas_thread)
         yield Runner(backend, time_limit)
 
 
 def check_time_limit(time_limit: Any) -> None:
     if time_limit is not None and not (is_finite_number(time_limit) and time_limit > 0):
-        raise InputError(f"time_limit must be a number of seconds above 0, not {time_limit!r}")
+        raise InputError(
+            f"{option('time_limit')} must be a number of seconds above 0, not {time_limit!r}"
+        )
 
 
 def _active_client() -> Any:
@@ -201,3 +207,12 @@ def _active_client() -> Any:
         return default_client()
     except ValueError:
         return None
+
+
+def client_address(client: Any) -> Any:
+    """The address of a client or cluster object, which unlike those can be pickled."""
+    if hasattr(client, "scheduler_address"):
+        return client.scheduler_address
+    if hasattr(client, "scheduler"):
+        return getattr(client.scheduler, "address", None)  # a closed client has none
+    return client

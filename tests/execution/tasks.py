@@ -55,12 +55,18 @@ def crash(value, task):
     os._exit(1)
 
 
+def wait_for(path):
+    """Someone else's task, which lasts until the test ends it."""
+    while not path.exists():
+        time.sleep(0.02)
+
+
 def blas_threads(value, task):
     return {library["num_threads"] for library in threadpool_info()}
 
 
-def nested_run(value, task):
-    with open_runner() as runner:
+def nested_run(value, task, client=None):
+    with open_runner(client=client) as runner:
         return runner.slots, list(runner.map(add, runner.share(value), range(3)))
 
 

@@ -10,12 +10,15 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import psutil
 import pytest
 from distributed import Client
 
 import dmc
 from dmc.errors import DmcError
 from dmc.execution import cluster as backend
+from dmc.execution import workers as monitoring
 from dmc.execution.runner import TimeUp, open_runner
 from tests.clusters import wait_until
 from tests.execution import tasks
@@ -134,7 +137,39 @@ def test_active_client_is_used_unless_n_jobs_is_given(one_worker, tmp_path):
 
 
 def test_a_run_inside_a_users_own_dask_task_stays_in_place(one_worker):
-    assert one_worker.client.submit(tasks.nested_run, 1, None).result() == (1, [1, 2, 3])
+    for client in (None, one_worker.address):  # it would wait for the very thread that it is on
+        assert one_worker.client.submit(tasks.nested_run, 1, None, client).result() == (
+            1,
+            [1, 2, 3],
+        )
+
+
+@pytest.mark.parametrize("moment", ["before the run", "during it"])
+def test_someone_elses_task_holds_up_nothing(two_workers, tmp_path, moment):
+    client, counted = two_workers.client, tasks.Counted(tmp_path / "arrivals")
+
+    def occupy_a_worker():
+        # Its priority puts it ahead of a bundle that is already queued on that worker.
+        other = client.submit(tasks.wait_for, tmp_path / "end", priority=1)
+        wait_until(lambda: any(other.key in keys for keys in client.call_stack().values()))
+        return other
+
+    try:
+        other = occupy_a_worker() if moment == "before the run" else None
+        with open_runner(client=client, time_limit=60) as runner:
+            shared = runner.share(counted)
+            if other is None:
+                results = enumerate(runner.map(tasks.look_up, shared, itertools.count()))
+                until_seen(results, two_workers.workers)
+                del results
+            for done, _ in enumerate(runner.map(tasks.nap, shared, [0.3] * 8)):
+                if done == 0 and other is None:
+                    other = occupy_a_worker()
+            for _ in range(5):  # short rounds, like the ensemble's generations
+                assert list(runner.map(tasks.nap, shared, [0.01] * 2)) == [0.01] * 2
+        assert not other.done()
+    finally:
+        (tmp_path / "end").touch()
 
 
 def test_two_runs_share_a_client(two_workers):
@@ -148,7 +183,10 @@ def test_two_runs_share_a_client(two_workers):
 
 def test_no_workers_then_no_scheduler(start_cluster, caplog):
     cluster = start_cluster(0)
-    with pytest.raises(TimeUp), open_runner(client=cluster.address, time_limit=0.3) as runner:
+    with (
+        pytest.raises(TimeUp, match="no worker"),
+        open_runner(client=cluster.address, time_limit=0.3) as runner,
+    ):
         next(runner.map(tasks.add, runner.share(0), [1]))
     assert caplog.text.count("Waiting for workers") == 1
     with pytest.raises(DmcError, match="lost the connection to the scheduler"):  # noqa: SIM117
@@ -175,9 +213,54 @@ def test_unfit_worker_is_named(start_cluster, tmp_path, package, message):
 
 def test_a_task_that_kills_its_workers_ends_the_run(start_cluster, monkeypatch):
     monkeypatch.setattr(backend, "MOST_LOSSES", 2)
-    cluster = start_cluster(2)
-    with pytest.raises(DmcError, match="keep dying"), open_runner(client=cluster.client) as runner:
-        next(runner.map(tasks.crash, runner.share(0), [1]))
+    cluster = start_cluster(0)
+    cluster.add_workers(1, options=["--nanny"])  # which starts it again each time
+    with pytest.raises(DmcError, match="keep dying on the same task"):  # noqa: SIM117
+        with open_runner(client=cluster.client, time_limit=120) as runner:
+            next(runner.map(tasks.crash, runner.share(0), [1]))
+
+
+def test_workers_with_too_little_memory_are_named(start_cluster, caplog, monkeypatch):
+    def set_limit(limit, dask_worker):
+        dask_worker.memory_manager.memory_limit = limit
+
+    def run(value, time_limit=120):
+        with open_runner(client=cluster.client, time_limit=time_limit) as runner:
+            return list(runner.map(tasks.nap, runner.share(value), [0, 0]))
+
+    cluster, large = start_cluster(0), np.zeros(50_000_000)
+    [small] = cluster.add_workers(1, options=["--memory-limit=700MB"])
+    with pytest.raises(DmcError, match=r"needs up to 800 MB of memory .* limit is 700 MB"):
+        run(large)
+    [unlimited] = cluster.add_workers(1)
+    cluster.client.run(set_limit, 500_000_000, workers=[cluster.joined()[small.name]])
+    assert run(large[:32_000_000]) == [0, 0]
+    assert f"Not using {cluster.joined()[small.name]}" in caplog.text
+
+    cluster.kill_worker(unlimited)
+    wait_until(lambda: len(cluster.joined()) == 1)
+    cluster.client.run(set_limit, psutil.Process(small.pid).memory_info().rss // 2)
+    wait_until(lambda: not cluster.client.sync(cluster.client.scheduler.ncores_running))
+    with pytest.raises(TimeUp, match="paused for lack of memory"):
+        run(0, time_limit=0.3)
+    monkeypatch.setattr(monitoring, "PAUSED_SECONDS", 0.3)
+    with pytest.raises(DmcError, match="paused for lack of memory"):
+        run(0)
+
+
+def test_a_scheduler_that_falls_silent_holds_up_no_time_limit(start_cluster, monkeypatch):
+    monkeypatch.setattr(backend, "FIRST_CHECK_SECONDS", 0.1)
+    monkeypatch.setattr(monitoring, "SILENCE_SECONDS", 2.0)
+    cluster = start_cluster(0)
+    client = cluster.client
+    cluster.scheduler.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(TimeUp), open_runner(client=client, time_limit=0.1) as runner:
+            next(runner.map(tasks.add, runner.share(0), [1]))
+        with pytest.raises(DmcError, match="does not answer"), open_runner(client=client) as runner:
+            next(runner.map(tasks.add, runner.share(0), [1]))
+    finally:
+        cluster.scheduler.send_signal(signal.SIGCONT)
 
 
 def test_workers_notes_reach_the_user_once(two_workers, caplog):

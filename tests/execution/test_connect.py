@@ -6,12 +6,14 @@ import socket
 import ssl
 import subprocess
 from contextlib import contextmanager
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import dask
 import psutil
 import pytest
+from distributed import LocalCluster, Security
 from distributed.process import AsyncProcess
 
 from dmc.cli.execution import add_execution_options, execution
@@ -63,6 +65,19 @@ def test_tls_cluster_serves_only_its_own_certificates(start_cluster, certificate
             with runner_for(place, *own) as (_, client):
                 assert client.scheduler.address == address
 
+    class OnlyConnectionArgs(Security):
+        """Like Dask Gateway's, which does not call `Security.__init__`."""
+
+        def __init__(self):
+            pass
+
+        def get_connection_args(self, role):
+            return cluster.client.security.get_connection_args(role)
+
+    gateway = SimpleNamespace(scheduler_address=address, security=OnlyConnectionArgs())
+    with open_runner(client=gateway) as runner:
+        assert list(runner.map(tasks.add, runner.share(1), range(3))) == [1, 2, 3]
+
     subprocess.run([ROOT / "deploy" / "make-certificates.sh", tmp_path], check=True)
     assert "--tls-cert" in refusal("--scheduler", address)
     assert "work without TLS" in refusal("--scheduler", f"tcp://{host}:{port}")
@@ -92,6 +107,25 @@ def test_unreachable_scheduler_is_named(capfd):
         address = f"127.0.0.1:{unheard.getsockname()[1]}"
         assert f"cannot reach a scheduler at {address}" in refusal("--scheduler", address)
     assert capfd.readouterr().err == ""
+
+
+def test_a_scheduler_that_accepts_and_says_nothing_is_given_up(capfd):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert f"cannot reach a scheduler at {address}" in refusal("--scheduler", address)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_cluster_on_the_callers_event_loop_is_refused():
+    async def use_it():
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "asynchronous": True}
+        async with LocalCluster(n_workers=0, **options) as cluster:
+            for client, message in ((cluster, "blocking"), (cluster.scheduler_address, "reach")):
+                with pytest.raises(DmcError, match=message), open_runner(client=client):
+                    pass
+
+    with connect.quiet_dask():
+        asyncio.run(use_it())
 
 
 def test_bad_options_are_named(tmp_path):

@@ -1,7 +1,6 @@
 """What a runner promises, wherever its tasks run."""
 
 import itertools
-import os
 import subprocess
 import sys
 import threading
@@ -107,7 +106,7 @@ import sys, dmc.cli.execution
 from dmc.execution.runner import open_runner
 with open_runner() as runner:
     assert list(runner.map(max, runner.share(1), range(3))) == [1, 1, 2]
-assert not {"dask", "distributed"} & set(sys.modules)
+assert not {"dask", "distributed", "tqdm"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -124,27 +123,9 @@ def test_bad_options_are_named(options):
 
 
 def test_negative_jobs_count_back_from_the_allocation(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr(cores, "container_quota", lambda _: None)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
     for name in cores.ALLOCATION_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     assert cores.count_threads(None) == 64
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "8")
     assert [cores.count_threads(n) for n in (None, -1, -2, -99, 12)] == [8, 8, 7, 1, 12]
-
-
-@pytest.mark.parametrize(
-    ("files", "quota"),
-    [
-        ({}, None),
-        ({"cpu.max": "max 100000\n"}, None),
-        ({"cpu.max": "250000 100000\n"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
-        ({"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
-    ],
-)
-def test_container_quota(tmp_path, files, quota):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert cores.container_quota(tmp_path) == quota
