@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from dmc.errors import InputError
-from dmc.execution.journal import remove_checkpoint
 
 
 def add_execution_options(parser: argparse.ArgumentParser, resumable: bool) -> None:
@@ -55,8 +54,6 @@ def execution(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     with ExitStack() as stack:
         stack.enter_context(_sigterm_as_interrupt())
         client = _open_client(args, stack)
-        if getattr(args, "overwrite", False) and not getattr(args, "resume", True) and args.output:
-            remove_checkpoint(args.output)
         yield {"n_jobs": args.jobs, "client": client, "progress": not args.quiet}
 
 

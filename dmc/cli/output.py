@@ -48,22 +48,27 @@ def add_pruning_options(parser: argparse.ArgumentParser) -> None:
 def run_and_store(args: argparse.Namespace, search: Callable[[], Biclusters]) -> Biclusters:
     """Run a search, then save and print what it found, even if a limit stopped it.
 
-    The caller has claimed the folder.
+    The caller has claimed the folder. A search that is refused leaves it as it was.
     """
-    from dmc.execution.journal import remove_checkpoint
+    from dmc.execution.journal import remove_checkpoint, trying_a_run
+    from dmc.io.folder import making_folder
 
-    try:
-        result = search()
-    except IncompleteRun as stop:
-        if stop.result is not None:
-            store_and_print(stop.result, args)
-        raise
-    store_and_print(result, args)
+    stopped = None
+    with making_folder(args.output), trying_a_run(args.output, args.overwrite and not args.resume):
+        try:
+            result = search()
+        except IncompleteRun as stop:
+            result, stopped = stop.result, stop
+        if result is not None:
+            result.save(args.output, overwrite=args.overwrite or args.resume)
+    if result is not None:
+        print_saved(result, args.output)
+    if stopped:
+        raise stopped
     remove_checkpoint(args.output)
     return result
 
 
-def store_and_print(result: Biclusters, args: argparse.Namespace) -> None:
-    result.save(args.output, overwrite=args.overwrite or getattr(args, "resume", False))
+def print_saved(result: Biclusters, folder: Path) -> None:
     print(result)
-    log.info("Saved in %s", args.output)
+    log.info("Saved in %s", folder)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dmc.biclusters.prune import check_pruning
 from dmc.biclusters.result import Biclusters
-from dmc.cli.output import add_output_options, add_pruning_options, store_and_print
+from dmc.cli.output import add_output_options, add_pruning_options, print_saved
 from dmc.errors import InputError
 from dmc.io.folder import claim_folder
 
@@ -21,4 +21,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("nothing to do: give --delete, --merge or both, such as --delete 0.1")
     check_pruning(args.delete, args.merge)
     claim_folder(args.output, args.overwrite, resume=False)
-    store_and_print(Biclusters.load(args.folder).prune(delete=args.delete, merge=args.merge), args)
+    result = Biclusters.load(args.folder).prune(delete=args.delete, merge=args.merge)
+    result.save(args.output, args.overwrite)
+    print_saved(result, args.output)

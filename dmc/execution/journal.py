@@ -16,6 +16,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import FileIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,31 @@ def remove_checkpoint(folder: str | os.PathLike[str]) -> None:
         path.unlink()
         with suppress(OSError):  # it also holds files that are not ours
             path.parent.rmdir()
+
+
+@contextmanager
+def trying_a_run(folder: str | os.PathLike[str], restart: bool) -> Iterator[None]:
+    """Put the checkpoint back as it was if the run fails before it has stored any work.
+
+    With `restart`, the run does not see the earlier checkpoint, and replaces it otherwise.
+    """
+    path = _journal_path(folder)
+    earlier, existed = path.with_name("earlier"), path.exists()
+    if existed and restart:
+        with _locked(path):  # refuses if another run is using it
+            pass
+        path.replace(earlier)
+    try:
+        yield
+    except BaseException:
+        if path.exists() and len(list(islice(_read_frames(path), 2))) == 2:  # identity and work
+            earlier.unlink(missing_ok=True)
+        elif not existed:
+            remove_checkpoint(folder)
+        elif restart:
+            earlier.replace(path)
+        raise
+    earlier.unlink(missing_ok=True)
 
 
 def digest(array: np.ndarray) -> str:
