@@ -11,6 +11,8 @@ MAX_SIDE = 5_000_000  # genes, samples, or lines of a file
 MAX_LINE = 64_000_000  # characters
 MAX_OTHER_TEXT = 1_000_000_000  # characters of names, annotations and comments
 ALWAYS_FITS = 64_000_000  # bytes; below this, asking the system costs more than the job
+# By the controller that /proc/self/cgroup names: none under version 2, "memory" under version 1.
+CAP_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 
 def check_size(genes: int, samples: int, *, bytes_per_cell: int = 8) -> None:
@@ -47,21 +49,25 @@ def free_memory() -> int:
     if sys.platform == "linux":
         process = psutil.Process()
         used = process.memory_info()
-        free += [cap - used.rss for cap in _control_group_caps()]
+        free += [cap - used.rss for cap in control_group_caps()]
         if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             free.append(cap - used.vms)
     return max(0, min(free))
 
 
-def _control_group_caps() -> list[int]:
-    """Containers set a cap on the root group, and batch schedulers on the job's own."""
-    root = Path("/sys/fs/cgroup")
-    files = [root / "memory" / "memory.limit_in_bytes", root / "memory.max"]
-    with suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip())
-        files += [root / group / "memory.max" for group in (own, *own.parents)]
+def control_group_caps(root: Path = Path("/")) -> list[int]:
+    """Memory caps on this process's group and those above it: SLURM caps a job, not its steps."""
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return []
     caps = []
-    for file in files:
-        with suppress(OSError, ValueError):  # absent, or "max"
-            caps.append(int(file.read_text()))
+    for membership in memberships:
+        _, controllers, path = membership.split(":", 2)
+        own = Path(path.lstrip("/"))
+        for controller in CAP_FILES.keys() & controllers.split(","):
+            for group in (own, *own.parents):
+                file = root / "sys/fs/cgroup" / controllers / group / CAP_FILES[controller]
+                with suppress(OSError, ValueError):  # absent, or "max"
+                    caps.append(int(file.read_text()))
     return caps
