@@ -112,7 +112,7 @@ class ClusterBatch:
         self._copies = copies
         self._holders: list[str] = []  # the workers that have the shared value
         self._departures = 0  # how often some of them have gone
-        self._sent: set[Future] = set()
+        self._sent: dict[Future, list[str] | None] = {}  # with the workers that each prefers
         self._done: SimpleQueue[list[tuple[Job, bytes]]] = SimpleQueue()
         self._closed = False
         _on_loop(monitor.client, lambda: monitor.spawn(self._follow_workers()))
@@ -136,15 +136,24 @@ class ClusterBatch:
 
     def _release(self) -> None:
         while self._sent:
-            self._sent.pop().release()
+            self._sent.popitem()[0].release()
 
     async def _follow_workers(self) -> None:
         while not self._closed:
             before, self._holders = self._holders, self._copies.refresh()
-            self._departures += not set(before) <= set(self._holders)
+            if not set(before) <= set(self._holders):
+                self._departures += 1
+                self._recall_stranded()
             self._bundler.threads = sum(self._monitor.threads[w] for w in self._holders)
             await self._send()
             await asyncio.sleep(REFRESH_SECONDS)
+
+    def _recall_stranded(self) -> None:
+        """Dask never gives a newcomer a task that waits for workers that have gone."""
+        holders = set(self._holders)
+        for future, preferred in self._sent.items():
+            if preferred is not None and holders.isdisjoint(preferred):
+                future.release()  # `_receive` takes its tasks back
 
     async def _send(self) -> None:
         if self._closed or not (bundles := list(self._bundler.take())):
@@ -152,11 +161,11 @@ class ClusterBatch:
         # A new name each time: Dask ignores how busy a worker is for a large group of one name.
         name = f"dmc-tasks-{uuid.uuid4().hex}"
         graph = {(name, number): self._call(jobs) for number, jobs in enumerate(bundles)}
-        place: dict[str, Any] = {}
-        if len(self._holders) < len(self._monitor.threads):
-            place = {"workers": self._holders, "allow_other_workers": True}
-        futures = self._monitor.client.get(graph, list(graph), sync=False, **place)
-        self._sent.update(futures)
+        preferred = self._holders if len(self._holders) < len(self._monitor.threads) else None
+        futures = self._monitor.client.get(
+            graph, list(graph), workers=preferred, allow_other_workers=bool(preferred), sync=False
+        )
+        self._sent.update(dict.fromkeys(futures, preferred))
         for future, jobs in zip(futures, bundles, strict=True):
             self._monitor.spawn(self._receive(future, jobs))
 
@@ -175,7 +184,7 @@ class ClusterBatch:
                 raise
         if self._closed:
             return
-        self._sent.discard(future)
+        del self._sent[future]
         self._bundler.finish(jobs, len(results), seconds)
         if results:
             self._copies.scatters = 0

@@ -83,6 +83,21 @@ def test_a_worker_that_dies_while_being_sent_the_value_holds_up_no_other(
     assert len(cluster.workers) == 1
 
 
+def test_tasks_meant_for_a_worker_that_has_gone_reach_a_newcomer(start_cluster, tmp_path):
+    cluster = start_cluster(2)
+    occupied = cluster.joined()[cluster.workers[0].name]
+    other = cluster.client.submit(tasks.wait_for, tmp_path / "never", workers=[occupied])
+    wait_until(lambda: cluster.client.call_stack().get(occupied))
+    with open_runner(client=cluster.client, time_limit=60) as runner:
+        results = runner.map(tasks.nap, runner.share(None), [0.2] * 4)
+        assert next(results) == 0.2
+        other.cancel()
+        while cluster.workers:
+            cluster.kill_worker()
+        cluster.add_workers(1)
+        assert list(results) == [0.2] * 3
+
+
 def test_value_is_not_in_the_tasks(two_workers, tmp_path):
     def task_sizes(dask_scheduler):
         import pickle
