@@ -31,7 +31,7 @@ class Objects(NamedTuple):
         Among selected genes a modest level often goes with the subtype, so the views that are not
         correlations may see it. It never counts as structure.
         """
-        if self.offsets is None or 0 < np.median(self.values.var(0)) < self.offsets.var():
+        if self.offsets is None or np.median(self.values.var(0)) < self.offsets.var():
             return self.values
         return self.values + self.offsets[:, None]
 
@@ -78,7 +78,7 @@ def _content_order(blocks: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _kind_of_logs(preprocessed: Preprocessed) -> str:
-    if len(preprocessed.genes) < LEAST_GENES:
+    if len(preprocessed.genes) < LEAST_GENES or not np.ptp(preprocessed.values, axis=0).any():
         return "plain"
     if preprocessed.transform != "none":
         return "intensities"

@@ -29,7 +29,8 @@ def remove_offsets(values: np.ndarray) -> np.ndarray:
     offsets -= np.median(offsets)
     # The standard error of a median is 1.25 deviations over the root of the count.
     error = 1.25 * 1.48 * _medians(np.abs(some).T) / np.sqrt((~np.isnan(some)).sum(0) + 1)
-    if not (np.abs(offsets) > 5 * error).any():
+    is_all_there_is = np.nanmax(np.abs(some)) <= 1e-5 * np.abs(offsets).max()
+    if is_all_there_is or not (np.abs(offsets) > 5 * error).any():
         return np.zeros_like(offsets)
     values -= offsets
     return offsets
