@@ -1,6 +1,6 @@
 """Pruning, storing and verifying results.
 
-`scattered` is the slow case for merging, and runs only when named.
+`exports` writes gigabytes, and `scattered` is the slow case for merging. They run only when named.
 """
 
 from functools import partial
@@ -60,6 +60,23 @@ def million(folder: Path) -> None:
     print_table(header, (row for flood in floods.items() for row in rows(*flood)))
 
 
+def exports(folder: Path) -> None:
+    """Each export of a million biclusters in 2,993 genes x 173 samples."""
+    data = shared_script("workloads").HERE / "data" / "expression" / "gasch.tsv.gz"
+    peak_memory([*DMC, "mine", data, "--epsilon=0.3", *FLOOD, "-o", folder / "flood"])
+
+    def row(kind: str) -> list[object]:
+        file = folder / f"export.{kind}"
+        command = [*DMC, "export", folder / "flood", f"--format={kind}", "-o", file]
+        seconds, memory = timed(partial(peak_memory, command))
+        size = file.stat().st_size / 1e9
+        file.unlink()
+        return [kind, size, seconds, memory]
+
+    header = ["Format", "File, GB", "Seconds", "Peak memory, GB"]
+    print_table(header, map(row, ["gmt", "long", "anndata", "scores"]))
+
+
 def scattered(_: Path) -> None:
     """Random 25 x 5 biclusters in 20,000 x 200. Many share a gene, and hardly any merge."""
     rng, shape = np.random.default_rng(0), (20_000, 200)
@@ -81,4 +98,4 @@ def scattered(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_in_scratch([pruning, million, scattered], __doc__, default=["pruning", "million"])
+    run_in_scratch([pruning, million, exports, scattered], __doc__, default=["pruning", "million"])

@@ -24,7 +24,7 @@ def to_anndata(result: BiclusterData) -> Any:
 def annotate(result: BiclusterData, adata: Any, key: str, overwrite: bool) -> None:
     genes, samples = _match(result, adata, key, overwrite)
     adata.obsm[f"{key}_scores"] = _by_sample(sample_scores(result).to_numpy(), samples)
-    _add_members(result, adata, key, genes, samples)
+    _add_members(result, adata, key, genes, samples, copy=True)
 
 
 def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -> None:
@@ -35,7 +35,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
     anndata, h5py = import_extra("anndata", "anndata"), import_extra("h5py", "anndata")
     adata, key = _bare_anndata(result) if adata is None else (adata, KEY)
     genes, samples = _match(result, adata, key, overwrite)
-    _add_members(result, adata, key, genes, samples)
+    _add_members(result, adata, key, genes, samples, copy=False)
     adata.obsm.pop(f"{key}_scores", None)
     with anndata.settings.override(allow_write_nullable_strings=True):
         adata.write_h5ad(path)
@@ -102,19 +102,20 @@ def _by_sample(scores: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 def _add_members(
-    result: BiclusterData, adata: Any, key: str, genes: np.ndarray, samples: np.ndarray
+    result: BiclusterData, adata: Any, key: str, genes: np.ndarray, samples: np.ndarray, copy: bool
 ) -> None:
+    """Without `copy`, the AnnData may share the result's arrays, and must not be changed."""
     sides = (
         (adata.varm, adata.var, result.rows, len(result.gene_names), genes),
         (adata.obsm, adata.obs, result.columns, len(result.sample_names), samples),
     )
     for arrays, table, sets, size, positions in sides:
-        arrays[key] = _as_sparse(sets, np.ones(len(sets.items), bool), size, positions)
+        arrays[key] = _as_sparse(sets, np.ones(len(sets.items), bool), size, positions, copy)
         table[key] = _first_bicluster(arrays[key])
     adata.varm.pop(f"{key}_weights", None)
     if result.weights is not None:
         size = len(result.gene_names)
-        adata.varm[f"{key}_weights"] = _as_sparse(result.rows, result.weights, size, genes)
+        adata.varm[f"{key}_weights"] = _as_sparse(result.rows, result.weights, size, genes, copy)
     adata.uns[key] = {
         "method": result.method,
         "complete": result.complete,
@@ -123,12 +124,16 @@ def _add_members(
     }
 
 
-def _as_sparse(sets: Ragged, cells: np.ndarray, size: int, positions: np.ndarray) -> Any:
+def _as_sparse(
+    sets: Ragged, cells: np.ndarray, size: int, positions: np.ndarray, copy: bool
+) -> Any:
     """A sparse matrix of these positions by biclusters, with a cell for each member."""
     from scipy.sparse import csc_matrix
 
-    members = csc_matrix((cells, sets.items, sets.starts), (size + 1, sets.n_sets))
-    members = members[positions]  # -1 picks the spare, empty row
+    parts = cells, sets.items, sets.starts
+    if np.array_equal(positions, np.arange(size)):
+        return csc_matrix(parts, (size, sets.n_sets), copy=copy)
+    members = csc_matrix(parts, (size + 1, sets.n_sets))[positions]  # -1 picks the spare row
     members.sort_indices()
     return members
 
