@@ -15,6 +15,7 @@ from dmc.biclusters.bicluster import Bicluster
 from dmc.biclusters.data import BiclusterData
 from dmc.biclusters.order import result_order
 from dmc.biclusters.prune import check_pruning, prune
+from dmc.io.convert import as_matrix
 from dmc.io.writing import claim_file, whole_file
 
 __all__ = ["Bicluster", "Biclusters"]
@@ -147,12 +148,26 @@ class Biclusters(BiclusterData, Sequence[Bicluster]):
         with whole_file(path) as draft:
             export.write_gmt(self, draft, names)
 
-    def sample_scores(self) -> pd.DataFrame:
+    def sample_scores(
+        self, matrix: Any = None, *, recentre: bool = False, layer: str | None = None
+    ) -> pd.DataFrame:
         """Biclusters by all samples: the mean standardised expression of a bicluster's genes.
 
         Genes count by their weights, if they have any.
+
+        Parameters
+        ----------
+        matrix : DataFrame, array, sparse matrix or AnnData, optional
+            Score the samples of this other cohort, on the first one's scale. Genes are matched
+            by name, and those that it lacks are left out.
+        recentre : bool
+            Move each gene's mean in the other cohort to its mean here. That bridges two
+            platforms, but needs a similar mix of samples.
+        layer : str, optional
+            The other cohort's layer, if it is an AnnData.
         """
-        return scoring.sample_scores(self)
+        other = None if matrix is None else as_matrix(matrix, layer=layer)
+        return scoring.sample_scores(self, other, recentre)
 
     def to_anndata(self) -> Any:
         """The matrix as an AnnData, samples in rows, with `annotate` applied."""

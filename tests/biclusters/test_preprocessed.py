@@ -30,9 +30,9 @@ def counts(seed=0):
     return np.random.default_rng(seed).poisson(mean).astype(float)
 
 
-def found_in(values, batch=BATCH):
+def found_in(values, batch=BATCH, pairs=PAIRS):
     matrix = as_matrix(values)
-    return result_of(matrix, PAIRS, "discover", preprocessed=preprocess(matrix, batch=batch))
+    return result_of(matrix, pairs, "discover", preprocessed=preprocess(matrix, batch=batch))
 
 
 def test_scores_profiles_and_plots_show_neither_depth_nor_batch():
@@ -41,6 +41,20 @@ def test_scores_profiles_and_plots_show_neither_depth_nor_batch():
         assert shown[:4].min() > shown[4:].max() + np.ptp(shown[4:])
     assert np.ptp(np.log2(result[0].profile)) < 1
     assert np.ptp(np.log2(replace(result, preprocessed=None)[0].profile)) > 2
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_another_cohort_is_scored_by_name_on_the_first_ones_scale(stored):
+    first = as_matrix(counts()[:, ::2]).to_frame()
+    result = found_in(first, None, [PAIRS[0], ([150, 151], [0, 1])])
+    result = result if stored else replace(result, preprocessed=None)
+    other = pd.DataFrame(counts(seed=1)[:, ::2] * 3, first.index).iloc[:150].drop(first.index[4])
+    scores = result.sample_scores(other[::-1]).to_numpy()
+    np.testing.assert_allclose(scores[0], [2] * 2 + [-0.5] * 8, atol=0.4)
+    assert np.isnan(scores[1]).all()
+    np.testing.assert_allclose(result.sample_scores(other[[0]]).iat[0, 0], scores[0, 0], rtol=1e-5)
+    with pytest.raises(InputError, match="genes"):
+        result.sample_scores(other.rename(index="other {}".format))
 
 
 def test_a_filled_cell_is_shown_as_missing():
