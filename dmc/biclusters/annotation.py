@@ -16,7 +16,7 @@ KEY = "biclusters"
 
 
 def to_anndata(result: BiclusterData) -> Any:
-    adata, key = _bare_anndata(result)
+    adata, key = _bare_anndata(result, copy=True)
     annotate(result, adata, key, overwrite=False)
     return adata
 
@@ -33,7 +33,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
     The sample scores may not fit in memory, so they go to the file in pieces.
     """
     anndata, h5py = import_extra("anndata", "anndata"), import_extra("h5py", "anndata")
-    adata, key = _bare_anndata(result) if adata is None else (adata, KEY)
+    adata, key = _bare_anndata(result, copy=False) if adata is None else (adata, KEY)
     genes, samples = _match(result, adata, key, overwrite)
     _add_members(result, adata, key, genes, samples, copy=False)
     adata.obsm.pop(f"{key}_scores", None)
@@ -49,7 +49,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
             scores[:, part] = _by_sample(block, samples)
 
 
-def _bare_anndata(result: BiclusterData) -> tuple[Any, str]:
+def _bare_anndata(result: BiclusterData, copy: bool) -> tuple[Any, str]:
     """The matrix as an AnnData, and a key that it does not use."""
     from scipy.sparse import csr_matrix
 
@@ -59,7 +59,7 @@ def _bare_anndata(result: BiclusterData) -> tuple[Any, str]:
 
     matrix = result.matrix
     obs, var = labels(matrix.samples, matrix.sample_info), labels(matrix.genes, matrix.gene_info)
-    cells = csr_matrix(matrix.data.T, copy=True) if matrix.is_sparse else matrix.values.T.copy()
+    cells = csr_matrix(matrix.data.T, copy=copy) if matrix.is_sparse else matrix.values.T.copy()
     adata = import_extra("anndata", "anndata").AnnData(cells, obs, var)
     key = KEY
     while key in obs or key in var:  # the matrix came from an annotated file
