@@ -45,12 +45,17 @@ def test_scores_profiles_and_plots_show_neither_depth_nor_batch():
 
 @pytest.mark.parametrize("stored", [True, False])
 def test_another_cohort_is_scored_by_name_on_the_first_ones_scale(stored):
-    first = as_matrix(counts()[:, ::2]).to_frame()
+    """A module that is on in a fifth of the samples has z-scores of 2 and -0.5."""
+    rng = np.random.default_rng(0)
+    mean = rng.lognormal(6, 0.5, (200, 1)) * rng.lognormal(0, 0.3, 200)
+    mean[1:11, :40] *= 4
+    first = as_matrix(rng.poisson(mean)).to_frame()
     result = found_in(first, None, [PAIRS[0], ([150, 151], [0, 1])])
     result = result if stored else replace(result, preprocessed=None)
-    other = pd.DataFrame(counts(seed=1)[:, ::2] * 3, first.index).iloc[:150].drop(first.index[4])
+    deeper = pd.DataFrame(rng.poisson(3 * mean[:, 35:45]), first.index)
+    other = deeper.iloc[:150].drop(first.index[4])
     scores = result.sample_scores(other[::-1]).to_numpy()
-    np.testing.assert_allclose(scores[0], [2] * 2 + [-0.5] * 8, atol=0.4)
+    np.testing.assert_allclose(scores[0], [2] * 5 + [-0.5] * 5, atol=0.2)
     assert np.isnan(scores[1]).all()
     np.testing.assert_allclose(result.sample_scores(other[[0]]).iat[0, 0], scores[0, 0], rtol=1e-5)
     with pytest.raises(InputError, match="genes"):
