@@ -56,7 +56,7 @@ def unpack(parts: list[np.ndarray]) -> Copy:
 def run_bundle(copy_name: str, bundle: bytes) -> tuple[list[bytes], float]:
     """Run a bundle on this worker's copy. A worker that has none yet hands it back undone."""
     worker = get_worker()
-    copy = worker.data.get((copy_name, worker.address))
+    copy: Any = worker.data.get((copy_name, worker.address))
     _forward_notes()
     return ([], 0.0) if copy is None else copy.run(bundle)
 
