@@ -8,7 +8,7 @@ COPY dmc /src/dmc
 COPY deploy/dask.yaml /etc/dask/dmc.yaml
 # Running each method once leaves the compiled kernels beside the code. On another kind of
 # processor they are compiled again at first use, into the user's cache folder.
-RUN pip install --no-cache-dir /src \
+RUN pip install --no-cache-dir "/src[anndata,excel,parquet]" \
     && dmc simulate -o /tmp/example \
     && dmc mine /tmp/example/matrix.tsv --epsilon 0.062 --min-rows 150 --min-cols 6 -o /tmp/mined \
     && dmc discover /tmp/example/matrix.tsv -o /tmp/found \

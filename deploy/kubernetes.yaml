@@ -8,6 +8,8 @@
 #   done
 #   kubectl apply -f kubernetes.yaml
 #   kubectl port-forward service/dmc-scheduler 8786      # the cluster is at tls://127.0.0.1:8786
+#
+# Resize it with scale-kubernetes.sh: lowering `replicas` alone, or a DaskAutoscaler, does not work.
 apiVersion: kubernetes.dask.org/v1
 kind: DaskCluster
 metadata:

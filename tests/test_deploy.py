@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack
 
 import dask
@@ -75,6 +76,31 @@ def test_template_makes_a_tls_cluster(roles, certificates, tmp_path):
             open_runner(client=address, time_limit=120) as runner,
         ):
             assert list(runner.map(max, runner.share(1), range(3))) == [1, 1, 2]
+
+
+def test_the_image_has_the_extra_of_every_file_format():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    [installed] = re.findall(r'pip install .*"/src\[(.*)\]"', (DEPLOY / "Dockerfile").read_text())
+    extras = project["optional-dependencies"].keys() - {"slurm", "test", "lint"}
+    assert set(installed.split(",")) == extras
+
+
+@pytest.mark.parametrize(("wanted", "deleted"), [(0, "abc"), (2, "c"), (3, ""), (5, "")])
+def test_scaling_leaves_the_operator_no_worker_to_retire(tmp_path, wanted, deleted):
+    kubectl = tmp_path / "kubectl"
+    kubectl.write_text(
+        '#!/bin/sh\ncase $1 in get) printf "deployment/%s\\n" a b c;; *) echo "$@";; esac\n'
+    )
+    kubectl.chmod(0o755)
+    *deletions, patch = subprocess.check_output(
+        [DEPLOY / "scale-kubernetes.sh", str(wanted)],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        text=True,
+    ).splitlines()
+    assert deletions == [f"delete deployment/{name}" for name in deleted]
+    command, _, change = patch.partition(" --patch ")
+    assert command == "patch daskcluster dmc --type merge"
+    assert yaml.safe_load(change) == {"spec": {"worker": {"replicas": wanted}}}
 
 
 def test_keys_are_private_and_never_overwritten(certificates):
