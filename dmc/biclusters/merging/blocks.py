@@ -13,12 +13,13 @@ from dmc.biclusters.ragged import Ragged
 from dmc.jit import inner, kernel
 
 COLUMNS, ROWS = 0, 1
+MADE, ENDED = 0, 1
 
 
 class Blocks(NamedTuple):
     n_columns: int
     n_given: int  # the first blocks are the given ones, in result order
-    tally: np.ndarray  # the blocks so far, and so the next union's number; then those that ended
+    counts: np.ndarray  # of blocks MADE, which is the next union's number, and of those ENDED
     lines: np.ndarray
     starts: np.ndarray  # into lines; the entry after the last block is where free room begins
     sizes: np.ndarray  # by block and side
@@ -33,7 +34,7 @@ def make_blocks(rows: Ragged, columns: Ragged, order: np.ndarray, shape: tuple[i
     blocks = Blocks(
         n_columns=shape[1],
         n_given=n,
-        tally=np.array([n, 0]),
+        counts=np.array([n, 0]),
         # Living blocks never hold more lines than were given, so half of this can be freed.
         lines=np.empty(2 * (len(rows.items) + len(columns.items)), np.int32),
         starts=np.zeros(capacity + 1, np.int64),
@@ -97,16 +98,16 @@ def precedes(blocks: Blocks, a: int, b: int) -> bool:
 
 
 @inner
-def swallow(blocks: Blocks, owner: int, block: int) -> None:
+def absorb(blocks: Blocks, owner: int, block: int) -> None:
     """End a block whose lines `owner` has."""
     blocks.alive[block] = False
-    blocks.tally[1] += 1
+    blocks.counts[ENDED] += 1
     blocks.origins[owner] = min(blocks.origins[owner], blocks.origins[block])
 
 
 @inner
 def begin_union(blocks: Blocks, block: int) -> None:
-    union = blocks.tally[0]
+    union = blocks.counts[MADE]
     blocks.sizes[union, COLUMNS] = blocks.sizes[union, ROWS] = 0
     blocks.origins[union] = blocks.origins[block]
     add_to_union(blocks, block)
@@ -114,14 +115,14 @@ def begin_union(blocks: Blocks, block: int) -> None:
 
 @inner
 def add_to_union(blocks: Blocks, block: int) -> None:
-    union, sizes = blocks.tally[0], blocks.sizes
+    union, sizes = blocks.counts[MADE], blocks.sizes
     for at in range(blocks.starts[block], blocks.starts[block + 1]):
         line = blocks.lines[at]
         if not blocks.marked[line]:
             blocks.marked[line] = 1
             blocks.union[sizes[union, COLUMNS] + sizes[union, ROWS]] = line
             sizes[union, int(line >= blocks.n_columns)] += 1
-    swallow(blocks, union, block)
+    absorb(blocks, union, block)
 
 
 @inner
@@ -133,7 +134,7 @@ def set_marks(blocks: Blocks, block: int, mark: int) -> None:
 @inner
 def end_union(blocks: Blocks) -> int:
     """Store the union as a block, and give its number."""
-    block = blocks.tally[0]
+    block = blocks.counts[MADE]
     if blocks.starts[block] + blocks.sizes[block, 0] + blocks.sizes[block, 1] > len(blocks.lines):
         _reclaim(blocks)
     at = blocks.starts[block]
@@ -144,7 +145,7 @@ def end_union(blocks: Blocks) -> int:
             at += 1
     blocks.starts[block + 1] = at
     blocks.alive[block] = True
-    blocks.tally[0] += 1
+    blocks.counts[MADE] += 1
     return block
 
 
@@ -152,11 +153,11 @@ def end_union(blocks: Blocks) -> int:
 def _reclaim(blocks: Blocks) -> None:
     """Slide the living blocks' lines over those of the others."""
     free = 0
-    for block in range(blocks.tally[0]):
+    for block in range(blocks.counts[MADE]):
         first, stop = blocks.starts[block], blocks.starts[block + 1]
         blocks.starts[block] = free
         if blocks.alive[block]:
             for at in range(first, stop):
                 blocks.lines[free] = blocks.lines[at]
                 free += 1
-    blocks.starts[blocks.tally[0]] = free
+    blocks.starts[blocks.counts[MADE]] = free

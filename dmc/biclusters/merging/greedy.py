@@ -7,13 +7,13 @@ from heapq import heappop, heappush
 import numpy as np
 
 from dmc.biclusters.merging.blocks import COLUMNS, ROWS, Blocks, make_blocks, side_of
-from dmc.biclusters.merging.free import Chains, make_chains, merge_free, merge_pair
+from dmc.biclusters.merging.free import HashTables, make_tables, merge_free, merge_pair
 from dmc.biclusters.merging.partners import NONE, find_partners, make_partners
 from dmc.biclusters.order import result_order
 from dmc.biclusters.ragged import Ragged
 
-BATCH = 256  # blocks a compiled call, which Ctrl-C cannot interrupt
-MANY = 200_000
+BATCH = 256  # blocks in one compiled call, which Ctrl-C cannot interrupt
+MANY = 200_000  # blocks left after the free merges; more are worth a warning
 
 log = logging.getLogger(__name__)
 
@@ -27,23 +27,23 @@ def merge_overlapping(
     (in that order), and whether each is a union.
     """
     blocks = make_blocks(rows, columns, result_order(rows, columns), shape)
-    chains = make_chains(blocks)
+    tables = make_tables(blocks)
     for first in range(0, blocks.n_given, BATCH):
-        merge_free(blocks, chains, first, min(first + BATCH, blocks.n_given))
-    _merge_cheapest_first(blocks, chains, limit)
+        merge_free(blocks, tables, first, min(first + BATCH, blocks.n_given))
+    _merge_cheapest_first(blocks, tables, limit)
     left = np.flatnonzero(blocks.alive)
     left = left[np.argsort(blocks.origins[left])]
     rows, columns = side_of(blocks, left, ROWS), side_of(blocks, left, COLUMNS)
     return rows, columns, blocks.origins[left], left >= blocks.n_given
 
 
-def _merge_cheapest_first(blocks: Blocks, chains: Chains, limit: float) -> None:
+def _merge_cheapest_first(blocks: Blocks, tables: HashTables, limit: float) -> None:
     """The queue has each block's best pair.
 
     If the partner has since merged, the entry is still a lower bound for the block's other pairs,
     so the search is repeated only once that entry comes up.
     """
-    partners = make_partners(blocks, chains.uses, limit)
+    partners = make_partners(blocks, tables.uses, limit)
     queue: list[tuple[float, bytes, bytes, int, int]] = []
     key = lru_cache(4096)(partial(_order_key, blocks))  # many entries share a large partner's
 
@@ -66,7 +66,7 @@ def _merge_cheapest_first(blocks: Blocks, chains: Chains, limit: float) -> None:
         *_, block, partner = heappop(queue)
         if blocks.alive[block]:
             if blocks.alive[partner]:
-                block = merge_pair(blocks, chains, block, partner)
+                block = merge_pair(blocks, tables, block, partner)
             search(np.array([block]))
 
 

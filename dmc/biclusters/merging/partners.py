@@ -12,11 +12,11 @@ from dmc.biclusters.merging.blocks import (
     COLUMNS,
     ROWS,
     Blocks,
+    absorb,
     count_marked,
     precedes,
     set_marks,
     span,
-    swallow,
 )
 from dmc.jit import inner, kernel
 
@@ -32,7 +32,7 @@ class Partners(NamedTuple):
     holders: np.ndarray  # for each row, the blocks that have it, ascending
     starts: np.ndarray  # into holders, by line
     stops: np.ndarray
-    sketches: np.ndarray  # by block: a bit for each of its columns, wrapped into 64
+    column_masks: np.ndarray  # by block: a bit for each of its columns, wrapped into 64
     common_rows: np.ndarray  # by block; zero between searches
     touched: np.ndarray
     entered: np.ndarray  # all blocks that are in holders, ascending
@@ -42,7 +42,9 @@ class Partners(NamedTuple):
 def make_partners(blocks: Blocks, uses: np.ndarray, limit: float) -> Partners:
     """`uses` counts each line's holders, or more. A union never adds to that number."""
     capacity = len(blocks.alive)
-    starts = np.concatenate([[0], np.cumsum(uses + uses // 4)])  # spare room makes purges rare
+    starts = np.concatenate(
+        [[0], np.cumsum(uses + uses // 4)]
+    )  # spare room makes clearing out rare
     return Partners(
         limit=limit,
         tall=TALL * float(np.median(blocks.sizes[blocks.alive, ROWS])),
@@ -51,7 +53,7 @@ def make_partners(blocks: Blocks, uses: np.ndarray, limit: float) -> Partners:
         holders=np.empty(starts[-1], np.uint32),
         starts=starts,
         stops=starts[:-1].copy(),
-        sketches=np.zeros(capacity, np.uint64),
+        column_masks=np.zeros(capacity, np.uint64),
         common_rows=np.zeros(capacity, np.int32),
         touched=np.empty(capacity, np.uint32),
         entered=np.empty(capacity, np.uint32),
@@ -64,7 +66,7 @@ def find_partners(blocks: Blocks, partners: Partners, which: np.ndarray) -> None
     """Search for these blocks. All living blocks with lower numbers have been searched for."""
     for block in which:
         if blocks.alive[block]:
-            if not partners.sketches[block]:
+            if not partners.column_masks[block]:
                 _enter(blocks, partners, block)
             set_marks(blocks, block, 1)
             counted = blocks.sizes[block, ROWS] < partners.tall or (
@@ -73,7 +75,9 @@ def find_partners(blocks: Blocks, partners: Partners, which: np.ndarray) -> None
             if counted:
                 others = partners.touched[: _count_common_rows(blocks, partners, block)]
             else:
-                partners.n_entered[0] = _purge(blocks, partners.entered[: partners.n_entered[0]])
+                partners.n_entered[0] = _drop_ended(
+                    blocks, partners.entered[: partners.n_entered[0]]
+                )
                 others = partners.entered[: partners.n_entered[0]]
             _choose(blocks, partners, block, others, counted)
             set_marks(blocks, block, 0)
@@ -84,10 +88,10 @@ def _enter(blocks: Blocks, partners: Partners, block: int) -> None:
     holders, starts, stops = partners.holders, partners.starts, partners.stops
     for line in blocks.lines[blocks.starts[block] : blocks.starts[block + 1]]:
         if line < blocks.n_columns:
-            partners.sketches[block] |= np.uint64(1) << np.uint64(line & 63)
+            partners.column_masks[block] |= np.uint64(1) << np.uint64(line & 63)
             continue
         if stops[line] == starts[line + 1]:  # then the block is a union, and a part is in there
-            stops[line] = starts[line] + _purge(blocks, holders[starts[line] : stops[line]])
+            stops[line] = starts[line] + _drop_ended(blocks, holders[starts[line] : stops[line]])
         holders[stops[line]] = block
         stops[line] += 1
     partners.entered[partners.n_entered[0]] = block
@@ -95,7 +99,7 @@ def _enter(blocks: Blocks, partners: Partners, block: int) -> None:
 
 
 @inner
-def _purge(blocks: Blocks, listed: np.ndarray) -> int:
+def _drop_ended(blocks: Blocks, listed: np.ndarray) -> int:
     """Move the living blocks to the front of a list, and count them."""
     living = 0
     for block in listed:
@@ -133,25 +137,25 @@ def _choose(
     blocks: Blocks, partners: Partners, block: int, others: np.ndarray, counted: bool
 ) -> None:
     """Set a block's best partner, and end the blocks that it holds."""
-    sizes, sketches, common_rows = blocks.sizes, partners.sketches, partners.common_rows
-    width, height, sketch = sizes[block, COLUMNS], sizes[block, ROWS], sketches[block]
+    sizes, column_masks, common_rows = blocks.sizes, partners.column_masks, partners.common_rows
+    width, height, mask = sizes[block, COLUMNS], sizes[block, ROWS], column_masks[block]
     best, least = NONE, partners.limit
     for other in others:
         if other >= block:
             break
-        rows, other_sketch = height, sketches[other]
+        rows, other_mask = height, column_masks[other]
         if counted:
             rows, common_rows[other] = common_rows[other], 0
-            if not sketch & other_sketch:
+            if not mask & other_mask:
                 continue
-        # The share only rises as less is in common, and a bit in one sketch alone is a column in
+        # The share only rises as less is in common, and a bit in one mask alone is a column in
         # one block alone. So these bounds settle most pairs without reading their lines.
         other_width, other_height = sizes[other, COLUMNS], sizes[other, ROWS]
-        rows, outside = min(rows, other_height), _count_bits(other_sketch & ~sketch)
+        rows, outside = min(rows, other_height), _count_bits(other_mask & ~mask)
         most_cells = (height + other_height) * (width + other_width)
         if not counted and (height - rows) * outside > least * most_cells:
             continue
-        columns = min(width - _count_bits(sketch & ~other_sketch), other_width - outside)
+        columns = min(width - _count_bits(mask & ~other_mask), other_width - outside)
         share = _share(height, width, other_height, other_width, rows, columns)
         if share > least or not blocks.alive[other]:
             continue
@@ -160,7 +164,7 @@ def _choose(
             rows = count_marked(blocks, other, ROWS)
         share = _share(height, width, other_height, other_width, rows, columns)
         if rows == other_height and columns == other_width:
-            swallow(blocks, block, other)
+            absorb(blocks, block, other)
         elif min(rows, columns) > 0 and (
             share < least or (share == least and best != NONE and precedes(blocks, other, best))
         ):
