@@ -17,20 +17,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 
 DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 BINARY_FORMATS = {
     b"PK\x03\x04": "excel",
     b"PAR1": "parquet",
     b"\x93NUMPY": "npy",
-    b"\x89HDF": "h5ad",
+    b"\x89HDF": "hdf5",
+    b"%%MatrixMarket": "tenx",
 }
 UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "this is an old or encrypted Excel workbook: save it as xlsx or text",
     b"X\n\x00\x00": "this is an R data file: save the matrix from R with write.csv",
     b"RDX": "this is an R data file: save the matrix from R with write.csv",
-    b"%%MatrixMarket": "Matrix Market files hold no names: convert the data to h5ad",
     b"<!DOCTYPE": "this is a web page, not a table: download the file itself",
     b"<html": "this is a web page, not a table: download the file itself",
     b"version https://git-lfs": "this is a Git LFS pointer: fetch the file with git lfs pull",
@@ -51,8 +51,8 @@ def reading(file: str | PathLike[str]) -> Iterator[Path]:
         raise InputError(f"{file}: {error}") from None
     except UnicodeError:
         raise InputError(
-            f"{file}: not text in the expected encoding; give --encoding, such as cp1252 for"
-            " Excel's CSV on Windows or utf-16 for its Unicode text"
+            f"{file}: not text in the expected encoding; give {option('encoding', ...)}, such as"
+            " cp1252 for Excel's CSV on Windows or utf-16 for its Unicode text"
         ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{file}: the file is damaged or cut short ({error})") from None
@@ -122,7 +122,15 @@ def binary_format(path: Path) -> str | None:
     for magic, name in BINARY_FORMATS.items():
         # PAR1 is also a gene, but no text goes on with a control character.
         if start.startswith(magic) and (name != "parquet" or start[4:5] == b"\x15"):
-            if stream is not raw:
+            if stream is not raw and name != "tenx":
                 raise InputError("this format cannot be read while compressed: unpack it first")
-            return name
+            return _hdf5_format(path) if name == "hdf5" else name
     return None
+
+
+def _hdf5_format(path: Path) -> str:
+    h5py = import_extra("h5py", "anndata")
+    with library_reading("HDF5"), h5py.File(path, "r") as file:
+        groups = [item for item in file.values() if isinstance(item, h5py.Group)]
+        is_tenx = "obs" not in file and any("barcodes" in group for group in groups)
+    return "tenx" if is_tenx else "h5ad"

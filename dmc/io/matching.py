@@ -16,7 +16,7 @@ import pandas as pd
 
 from dmc.errors import InputError
 from dmc.io.labels import as_texts, counted, listed, shown
-from dmc.io.parsing.names import names_ids
+from dmc.io.parsing.names import measure_and_sample, names_ids
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,8 @@ NO_GENE = {"", "-", "--", "---", "?", "NA", "N/A", "#N/A", "NaN", "nan", "null",
 VERSIONED = re.compile(r"(ENS[A-Z]*\d+|[NX][MRP]_\d+)\.\d+(?:_PAR_Y)?|(\d+)\.0+")
 # Elsewhere the suffix may be part of the name: AC004556.1 and AC004556.2 are two genes.
 MAYBE_VERSIONED = re.compile(r"(.*\d{4})\.\d+")
-BETWEEN_IDS = re.compile(r"//+|[|;()]|,(?=\S)")
+BETWEEN_IDS = re.compile(r"//+|[|;]|,(?=\S)")
+BRACKETED = re.compile(r"(\S+) \((\S+)\)")  # the space tells it from a fly's gene such as Su(H)
 ENSEMBL_ID = re.compile(r"[_:. -]?(?<![A-Z\d])(ENS[A-Z]*\d{6,})(?:\.\d+)?[_:. -]?")
 FILE_ENDING = re.compile(
     r"(\.(bam|sam|cram|cel|idat|gpr|fastq|fq|sf|txt|tsv|csv|tab|h5|raw|mzml|results|counts?"
@@ -71,6 +72,8 @@ def unversioned(name: str) -> str:
 
 def gene_ids(name: str) -> list[str]:
     """The ids within a name such as "TP53|7157", "TP53 (7157)" or "ENSG00000141510_TP53"."""
+    if name.endswith(")") and (pair := BRACKETED.fullmatch(name)):
+        name = "|".join(pair.groups())
     parts = BETWEEN_IDS.split(ENSEMBL_ID.sub(r"|\1|", name) if "ENS" in name else name)
     return [unversioned(part) for part in map(str.strip, parts) if part not in NO_GENE]
 
@@ -105,6 +108,11 @@ def _names_within_path(name: str) -> list[str]:
     return [".".join(run) for run in runs if not "".join(run).isdecimal()]
 
 
+def _without_measure(name: str) -> list[str]:
+    measure, sample = measure_and_sample(name)
+    return [_sample_key(sample)] if measure else []
+
+
 def _barcode_starts(name: str) -> list[str]:
     """TCGA-A1-A0SB-01A starts with its sample, TCGA-A1-A0SB-01, and its patient, TCGA-A1-A0SB."""
     key = _sample_key(name)
@@ -115,17 +123,15 @@ def _barcode_starts(name: str) -> list[str]:
 CASE = Rule(
     "letter case", lambda name: unversioned(name).upper(), lambda name: gene_ids(name.upper())
 )
-GENE_RULES = (
-    Rule("a version or a trailing .0", unversioned, _without_suffix),
-    Rule("a second id", lambda name: "|".join(sorted(gene_ids(name))), gene_ids),
-    Rule("R's renaming", str, lambda name: [_r_name(name)]),
-    CASE,
-)
+VERSION = Rule("a version or a trailing .0", unversioned, _without_suffix)
+SECOND_ID = Rule("a second id", lambda name: "|".join(sorted(gene_ids(name))), gene_ids)
+GENE_RULES = (VERSION, SECOND_ID, Rule("R's renaming", str, lambda name: [_r_name(name)]), CASE)
 BARCODE = Rule("the end of a barcode", _sample_key, _barcode_starts)
 SAMPLE_RULES = (
     Rule("R's renaming, case or punctuation", _sample_key, lambda n: [_sample_key(_r_name(n))]),
     Rule("a path or file ending", _file_key, lambda name: []),
     Rule("the rest of a path", _file_key, _names_within_path),
+    Rule("the name of a measure", _sample_key, _without_measure),
     BARCODE,
 )
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.convert import drop_infinite, row_blocks
 from dmc.io.describe import what_was_read
 from dmc.io.files import binary_format, hashing, reading
 from dmc.io.formats import format_module, text_format
+from dmc.io.formats.tenx import matrix_in_folder
 from dmc.io.options import ReadOptions
 from dmc.io.parsing.lines import open_lines
 from dmc.io.parsing.numbers import Notation
@@ -28,13 +29,14 @@ APPLICABLE = {
     "parquet": COLUMN_OPTIONS,
     "npy": set(),
     "h5ad": {"layer"},
+    "tenx": {"id_column"},
 }
 
 
 def read(path: str | PathLike[str], **options: Any) -> Matrix:
     """Read a file with the reading options of `dmc.read_matrix`, and prepare nothing."""
     checked = ReadOptions.checked(**options)
-    with reading(path) as file:
+    with reading(matrix_in_folder(path)) as file:
         with hashing(file) as finish_hash:
             name, matrix = _parse(file, checked)
             sha256 = finish_hash()
@@ -55,7 +57,7 @@ def read(path: str | PathLike[str], **options: Any) -> Matrix:
 def _parse(path: Path, options: ReadOptions) -> tuple[str, Matrix]:
     kind = binary_format(path)
     for name in options.given().keys() - APPLICABLE[kind] - {"missing", "transpose"}:
-        raise InputError(f"--{name.replace('_', '-')} does not apply to this kind of file")
+        raise InputError(f"{option(name)} does not apply to this kind of file")
     if kind is not None:
         module = format_module(kind)
         return module.NAME, module.read(path, options)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from os import PathLike
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from dmc.errors import InputError
 from dmc.io.files import binary_format, reading
 from dmc.io.formats import excel
 from dmc.io.labels import info_table
-from dmc.io.limits import check_size
 from dmc.io.parsing.fields import split, trimmed
 from dmc.io.parsing.lines import HEAD_LINES, open_lines
 from dmc.io.parsing.names import names_ids
+from dmc.limits import check_size
 
 BYTES_PER_CELL = 80  # a short string, and the references to it
 
@@ -27,7 +27,7 @@ def read_sheet(path: str | PathLike[str], header: bool = True) -> pd.DataFrame:
     "0", "1" and so on.
     """
     with reading(path) as file:
-        rows = _below_title(_read_rows(file))
+        rows = _below_title(read_rows(file))
         width = max(map(len, rows))
         check_size(len(rows), width, bytes_per_cell=BYTES_PER_CELL)
         names = rows.pop(0) if header else list(map(str, range(width)))
@@ -75,7 +75,8 @@ def read_cls(path: str | PathLike[str]) -> list[str] | None:
     return [name_of[label] for label in labels]
 
 
-def _read_rows(path: Path) -> list[list[str]]:
+def read_rows(path: Path) -> list[list[str]]:
+    """The fields of each row that has any."""
     kind = binary_format(path)
     if kind not in (None, "excel"):
         raise InputError("expected delimited text or xlsx")
@@ -83,7 +84,7 @@ def _read_rows(path: Path) -> list[list[str]]:
     rows: list[list[str]] = []
     with opened as lines:
         separator = "\t" if kind else _separator([text for _, text in lines.head()])
-        for _, text in lines:
+        for _, text in chain.from_iterable(lines.blocks()):
             if any(fields := split(text, separator)):
                 rows.append(fields)
                 if len(rows) % 10_000 == 0:

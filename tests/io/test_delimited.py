@@ -134,7 +134,7 @@ def test_names(tmp_path, text, genes, samples):
 def test_ambiguity_names_the_option_that_settles_it(tmp_path, text, options, values):
     path = table(tmp_path, text)
     (option,) = options
-    with pytest.raises(dmc.InputError, match="--" + option.replace("_", "-")):
+    with pytest.raises(dmc.InputError, match=option + "="):
         read(path)
     np.testing.assert_array_equal(read(path, **options).values, values)
 
@@ -197,7 +197,7 @@ def test_a_column_of_groups_is_neither_the_ids_nor_a_sample(tmp_path, groups, pl
 def test_a_sample_that_starts_with_words_is_not_set_aside(tmp_path):
     rows = [f"g{i}|{i}|{'ND' if i < 250 else i}" for i in range(300)]
     path = table(tmp_path, "/".join(["gene|a|b", *rows]))
-    with pytest.raises(dmc.InputError, match=r"column 3.*--missing 'ND'"):
+    with pytest.raises(dmc.InputError, match=r"column 3.*missing='ND'"):
         read(path)
     assert read(path, missing="ND").values.shape == (300, 2)
 
@@ -227,7 +227,7 @@ def test_missing_markers_match_by_value_and_spare_the_ids(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_another_encoding_is_an_option(tmp_path, encoding):
     path = written(tmp_path, TEXTS["tsv"].replace("gene", "gène").encode(encoding))
-    with pytest.raises(dmc.InputError, match=f"--encoding.*{encoding}"):
+    with pytest.raises(dmc.InputError, match=f"encoding=.*{encoding}"):
         read(path)
     assert_is_the_sample(read(path, encoding=encoding))
 
@@ -253,3 +253,117 @@ def test_what_is_not_a_file(tmp_path):
     for path, message in (tmp_path / "absent", "no such file"), (tmp_path, "not a regular file"):
         with pytest.raises(dmc.InputError, match=message):
             read(path)
+
+
+def counts_frame(columns, seed=0):
+    rng = np.random.default_rng(seed)
+    means = rng.lognormal(5, 1, (60, 1)) * rng.lognormal(0, 0.3, (60, len(columns)))
+    return pd.DataFrame(rng.poisson(means), [f"g{i}" for i in range(60)], columns)
+
+
+def saved(folder, frame, **options):
+    frame.to_csv(path := folder / "a.csv", **options)
+    return path
+
+
+def test_a_number_that_is_both_a_name_and_a_position(tmp_path):
+    path = table(tmp_path, "probe|symbol|1|2|3/p|x|1|2|3/q|y|4|5|6")
+    for ids in 2, "2":
+        assert list(read(path, id_column=ids).genes) == ["x", "y"]
+    for first, samples in (3, "123"), ("column:3", "123"), ("name:3", "3"):
+        assert list(read(path, first_sample=first).samples) == [*samples]
+    assert list(read(path, set_aside=3).samples) == ["2", "3"]
+    with pytest.raises(dmc.InputError, match="name:3 or column:3"):
+        read(path, set_aside="3")
+
+
+def test_numbered_samples_between_calls(tmp_path):
+    text = "About|Accession number|3|call|1|call/an x|x|15|P|2|A/a y|y|3|P|45|P/a z|z|5|M|6|A"
+    for corner in "About|Accession number", "About|Spot label":
+        frame = read(table(tmp_path, text.replace("About|Accession number", corner))).to_frame()
+        assert (list(frame), frame.to_numpy().tolist()) == (["3", "1"], [[15, 2], [3, 45], [5, 6]])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "convert"),
+    [
+        ("Intensity {}", "LFQ intensity {}", lambda frame: frame + frame.to_numpy()[::-1]),
+        ("{}_raw", "{}_norm", lambda frame: frame + 7),
+        ("{}", "{}.TPM", lambda frame: frame + 7),
+        ("{}_x", "{}_y", lambda frame: frame.div(np.arange(1, 61), axis=0) / frame.sum()),
+        ("before {}", "after {}", np.log2),
+    ],
+)
+def test_two_measures_stop_with_an_option_that_works(tmp_path, first, second, convert):
+    counts = counts_frame(["a", "b", "c"])
+    both = counts.rename(columns=first.format).join(convert(counts).rename(columns=second.format))
+    with pytest.raises(dmc.InputError, match="different measures") as error:
+        read(saved(tmp_path, both))
+    pattern = re.search(r"set_aside=\['(.*?)'\]", str(error.value))[1]
+    assert np.array_equal(read(saved(tmp_path, both), set_aside=pattern).values, counts)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Tcm_1", "Tem_1", "Tpm_1", "Tcm_2", "Tem_2", "Tpm_2"],
+        ["p1_norm", "p1_tum", "p2_norm", "p2_tum"],
+        ["rest 1", "rest 2", "high intensity 1", "high intensity 2"],
+    ],
+)
+def test_samples_that_are_named_like_a_measure(tmp_path, names):
+    assert list(read(saved(tmp_path, counts_frame(names))).samples) == names
+
+
+def test_two_lanes_of_each_sample_are_no_two_measures(tmp_path):
+    counts = counts_frame(["a", "b", "c"])
+    for seed in range(10):
+        lane = counts - np.random.default_rng(seed).binomial(counts, 0.5)
+        both = lane.add_suffix("_L1").join((counts - lane).add_suffix("_L2"))
+        assert read(saved(tmp_path, both)).shape == (60, 6)
+
+
+@pytest.mark.parametrize("genes", [["A1", "B1", "IDS"], ["IDS", "A1"], ["A1", "AVG", "B1"]])
+def test_genes_that_are_named_like_an_annotation(tmp_path, genes):
+    assert list(read(saved(tmp_path, counts_frame(genes)), transpose=True).genes) == genes
+
+
+@pytest.mark.parametrize("by_sample", [False, True])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["gene", "sample", "value"],
+        ["sample", "gene", "value", "age", "symbol"],
+        ["gene", "mouse", "value"],
+        ["mouse", "gene", "value"],
+        ["gene", "age", "value"],
+        ["gene", "diet", "replicate", "value"],
+    ],
+)
+def test_a_long_table_becomes_a_matrix(tmp_path, columns, by_sample):
+    wide = np.random.default_rng(0).normal(8, size=(250, 4))
+    rows, samples = np.divmod(np.arange(1000), 4)
+    long = pd.DataFrame({"gene": [f"g{i}" for i in rows], "sample": [f"s{i}" for i in samples]})
+    long = long.assign(value=wide.ravel(), age=samples + 20, symbol="S" + long["gene"])
+    long = long.assign(
+        mouse=long["sample"], diet=np.array([*"aabb"])[samples], replicate=samples % 2
+    )
+    long = long.sort_values("sample", kind="stable") if by_sample else long
+    matrix = read(saved(tmp_path, long[columns], index=False))
+    assert np.array_equal(matrix.values, wide) and matrix.genes[1] == "g1"
+    if "symbol" in columns:
+        assert matrix.gene_info["symbol"][1] == "Sg1"
+        assert matrix.sample_info.to_dict("list") == {"age": ["20", "21", "22", "23"]}
+
+
+def test_a_long_table_with_two_values_or_a_gap(tmp_path):
+    path = table(tmp_path, "gene|sample|n|score/x|a|1|5/x|b|2|6/y|a|3|7/y|b|4|8/z|b|5|9/x|c|0|1")
+    with pytest.raises(dmc.InputError, match=r"each gene and sample.*set_aside=\['score'\]"):
+        read(path)
+    values = read(path, set_aside="score").values
+    np.testing.assert_array_equal(values, [[1, 2, 0], [3, 4, np.nan], [np.nan, 5, np.nan]])
+
+
+def test_genes_that_repeat_beside_several_samples_are_no_long_table(tmp_path):
+    path = table(tmp_path, "gene|site|a|b/x|N|1|5/x|C|2|6/y|N|3|7/y|C|4|8")
+    assert list(read(path).genes) == [*"xxyy"]

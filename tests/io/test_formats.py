@@ -1,21 +1,26 @@
 import bz2
 import gzip
 import hashlib
+import io
 import json
 import lzma
+import re
 import sys
 import warnings
+import zipfile
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.io import mmwrite
 
 import dmc
 from dmc.io.convert import as_matrix
 from dmc.io.describe import describe
 from dmc.io.read import read
+from dmc.io.samples import join_sheet
 from tests.io.samples import GENES, SAMPLES, TEXTS, VALUES, assert_is_the_sample, written
 from tests.shared import DATA, needs_shared
 
@@ -146,7 +151,7 @@ def test_xlsx_below_a_title_and_after_a_sheet_of_notes(tmp_path):
 def test_xlsx_with_several_tables_needs_a_choice(tmp_path):
     table = [["gene", *SAMPLES], *CELLS]
     path = workbook(tmp_path / "a.xlsx", raw=table[:3], final=table)
-    with pytest.raises(dmc.InputError, match=r"'raw', 'final'.*--worksheet"):
+    with pytest.raises(dmc.InputError, match=r"'raw', 'final'.*worksheet="):
         read(path)
     assert_is_the_sample(read(path, worksheet="final"))
 
@@ -184,7 +189,7 @@ def test_npy(tmp_path):
     matrix = read(path, missing=-2)
     assert matrix.values.dtype == np.float32 and matrix.values.flags.c_contiguous
     np.testing.assert_array_equal(matrix.values, np.where(VALUES == -2, np.nan, VALUES).astype("f"))
-    with pytest.raises(dmc.InputError, match="--id-column does not apply"):
+    with pytest.raises(dmc.InputError, match="id_column does not apply"):
         read(path, id_column=1)
     np.save(path, VALUES.astype(object))
     with pytest.raises(dmc.InputError, match="not a readable npy"):
@@ -222,3 +227,82 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(dmc.InputError, match=r'pip install "dask-microcluster\[anndata\]"'):
         read(written(tmp_path, b"\x89HDF\r\n\x1a\n"))
+
+
+def test_a_full_data_set_has_an_annotation_block(tmp_path):
+    block = "^Annotation\n!Annotation_platform = GPL1\n^DATASET = GDS1\n#GSM1"
+    text = TEXTS["soft"].replace("^DATASET = GDS1\n#GSM1", block)
+    assert_is_the_sample(read(written(tmp_path, text)))
+
+
+@pytest.mark.parametrize("stored", [b"<v></v>", b"<v>0</v>", b"<v>3</v>"])
+def test_a_formula_needs_a_stored_value(tmp_path, stored):
+    rows = [["gene", "a", "b"], ["x", 1.5, "=2*B2"], ["y", 3, 4], ["z", 5, 6]]
+    with (
+        zipfile.ZipFile(workbook(tmp_path / "a.xlsx", data=rows)) as source,
+        zipfile.ZipFile(path := tmp_path / "b.xlsx", "w") as copy,
+    ):
+        for name in source.namelist():
+            copy.writestr(name, re.sub(rb"(?<=</f>)<v(></v| ?/)>", stored, source.read(name)))
+    if b"3" in stored:
+        assert read(path).values[0].tolist() == [1.5, 3]
+    else:
+        with pytest.raises(dmc.InputError, match="cell C2 holds a formula with no stored value"):
+            read(path)
+
+
+def test_maxquant(tmp_path):
+    text = (
+        "Protein IDs|Majority protein IDs|Score|Intensity|Intensity a|Intensity b|LFQ intensity a"
+        "|LFQ intensity b|Reverse|Potential contaminant|id"
+        "/P1;P2|P1|9.5|30|10|20|11|0|||0/REV__P3|P3|1|3|1|2|1|2|+||1/P4|P4|7|70|30|40|33|44|||2"
+    )
+    path = written(tmp_path, text.replace("|", "\t").replace("/", "\n"))
+    matrix = read(path)
+    assert list(matrix.genes) == ["P1;P2", "P4"]
+    np.testing.assert_array_equal(matrix.values, [[11, np.nan], [33, 44]])
+    assert read(path, set_aside="LFQ*").values.tolist() == [[10, 20], [30, 40]]
+    sheet = pd.DataFrame({"sample": ["b", "a"], "diet": ["fat", "lean"]})
+    assert join_sheet(sheet, matrix.samples).column("diet").tolist() == ["lean", "fat"]
+
+
+COUNTS = sparse.csc_array([[1, 0], [0, 7], [9, 9]])
+FEATURES = [["E1", "E2", "AB"], ["A", "B", "CD3"], ["Gene Expression"] * 2 + ["Antibody Capture"]]
+
+
+@pytest.mark.parametrize("prefix", ["", "GSM1_"])
+@pytest.mark.parametrize("ending", ["", ".gz"])
+def test_a_10x_folder(tmp_path, prefix, ending):
+    mmwrite(matrix_market := io.BytesIO(), COUNTS)
+    features = "".join("\t".join(row) + "\n" for row in zip(*FEATURES, strict=True))
+    for name, content in {
+        "matrix.mtx": matrix_market.getvalue(),
+        "features.tsv": features.encode(),
+        "barcodes.tsv": b"c-1\nd-1\n",
+    }.items():
+        written(tmp_path, gzip.compress(content) if ending else content, prefix + name + ending)
+    for path in tmp_path, tmp_path / f"{prefix}matrix.mtx{ending}":
+        matrix = read(path)
+        assert matrix.is_sparse and list(matrix.gene_info["gene_id"]) == ["E1", "E2"]
+        assert matrix.to_frame().to_dict() == {"c-1": {"A": 1, "B": 0}, "d-1": {"A": 0, "B": 7}}
+    assert list(read(tmp_path, id_column=1).genes) == ["E1", "E2"]
+    written(tmp_path, b"c-1\n", f"{prefix}barcodes.tsv{ending}")
+    with pytest.raises(dmc.InputError, match="3 x 2, but there are names for 3 genes and 1 cells"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("group", "fields"),
+    [
+        ("matrix", ["features/id", "features/name", "features/feature_type"]),
+        ("GRCh38", ["genes", "gene_names"]),
+    ],
+)
+def test_10x_hdf5(tmp_path, group, fields):
+    with pytest.importorskip("h5py").File(path := tmp_path / "a.h5", "w") as file:
+        for name in "data", "indices", "indptr", "shape":
+            file[f"{group}/{name}"] = getattr(COUNTS, name)
+        for name, cells in [*zip(fields, FEATURES, strict=False), ("barcodes", ["c", "d"])]:
+            file[f"{group}/{name}"] = np.array(cells, "S")
+    matrix = read(path)
+    assert matrix.is_sparse and matrix.to_frame()["d"][:2].to_dict() == {"A": 0, "B": 7}

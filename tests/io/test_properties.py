@@ -8,13 +8,14 @@ import re
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import dmc
 from dmc.io.describe import describe
-from dmc.io.parsing import body
-from dmc.io.parsing.compiled import parse_cells
-from dmc.io.parsing.numbers import SPELLINGS, Notation
+from dmc.io.parsing import lines
+from dmc.io.parsing.fields import split, unquoted_line
+from dmc.io.parsing.numbers import SPELLINGS, BadCell, Notation
 from dmc.io.read import read
 from dmc.io.sheets import read_sheet
 from tests.io.samples import TEXTS, written
@@ -81,11 +82,9 @@ def as_saved(rng, genes, samples, cells):
     return text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig"]))
 
 
-@pytest.mark.parametrize("compiled", [False, True])
-def test_however_a_table_is_saved_it_reads_the_same(tmp_path, monkeypatch, compiled):
-    monkeypatch.setattr(body, "BLOCK_CHARACTERS", 5_000)
-    monkeypatch.setattr(body, "WORTH_COMPILED_CODE", -1 if compiled else 10**9)
-    for seed in range(compiled, 300 * ROUNDS, 2):
+def test_however_a_table_is_saved_it_reads_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 5_000)
+    for seed in range(300 * ROUNDS):
         rng = random.Random(seed)
         genes, samples, cells = random_table(rng)
         content = as_saved(rng, genes, samples, cells)
@@ -104,32 +103,34 @@ def hard_numbers(rng, count):
         yield f"{rng.random() / 1000:.20f}"
 
 
-@pytest.mark.parametrize("compiled", [False, True])
-def test_numbers_are_correctly_rounded(compiled):
+def test_numbers_are_correctly_rounded():
     cells = list(hard_numbers(random.Random(0), 4_000 * ROUNDS))
-    expected = list(map(float, cells))
-    if compiled:  # called directly, since giving up would hand the work to pandas
-        parsed = [parse_cells(f"{cell}\t".encode(), 1, "\t", ".", []) for cell in cells]
-        assert all(own is None or own[0] == x for own, x in zip(parsed, expected, strict=True))
-        assert sum(own is None for own in parsed) < len(cells) / 100  # exact ties
     cells += ["9007199254740993", "1e23", "5e-324", "1.7976931348623157e308", "1" * 30, "-0"]
-    for part in cells, *([cell] for cell in cells[-6:]):
-        values = Notation(compiled=compiled).parse_rows(part, 1, "\t")
-        assert values.tobytes() == np.array(list(map(float, part))).tobytes()
+    values = Notation().parse_all(pa.array(cells))
+    assert values.tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
 @pytest.mark.parametrize("decimal", ".,")
-@pytest.mark.parametrize("compiled", [False, True])
-def test_the_fast_parsers_accept_nothing_that_the_plain_one_would_not(compiled, decimal):
-    rng, notation = random.Random(1), Notation(decimal, compiled=compiled)
-    pieces = [*"0123456789..,,eE+- ", "NA", "inf", "nan", "d", "x", "True", "é"]
-    accepted = 0
+def test_many_cells_at_once_parse_as_each_alone(decimal):
+    rng, notation = random.Random(1), Notation(decimal)
+    pieces = [*"0123456789..,,eE+- ", "NA", "inf", "d", "x", "True", "é"]
     for _ in range(500 * ROUNDS):
         cell = "".join(rng.choices(pieces, k=rng.randrange(5)))
-        if (values := notation.parse_rows([cell], 1, "\t")) is not None:
-            accepted += 1
-            assert repr(float(values[0, 0])) == repr(notation.parse(cell.strip())), cell
-    assert accepted > 100
+        try:
+            value = float(notation.parse_all(pa.array(["1", cell]))[1])
+        except BadCell:
+            value = None
+        assert repr(value) == repr(notation.parse(cell.strip())), cell
+
+
+@pytest.mark.parametrize("separator", "\t, ")
+def test_the_quick_way_through_quotes_equals_a_split(separator):
+    rng = random.Random(2)
+    cells = ["1", "a", '"b"', f'"c{separator}d"', '""', '"e""f"', '5"', "", " 2"]
+    for _ in range(2_000 * ROUNDS):
+        text = separator.join([rng.choice(cells[:7]), *rng.choices(cells, k=rng.randrange(4))])
+        quick = [cell.strip() for cell in unquoted_line(text, separator).split("\0")]
+        assert quick == split(text, separator), text
 
 
 def damaged(rng, text):

@@ -15,6 +15,7 @@ TEXT_FORMATS = (
     "series_matrix",
     "soft",
     "featurecounts",
+    "maxquant",
     "cluster",
     "microcluster",
     "delimited",

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from dmc.errors import InputError
+from dmc.io.formats.long_table import long_layout, starts_long, widened
 from dmc.io.labels import info_table
 from dmc.io.options import NONE, ReadOptions
 from dmc.io.parsing.body import read_body
@@ -33,10 +34,16 @@ def read(lines: Lines, options: ReadOptions, known: int = 0, ragged: bool = Fals
     if header.names is None:
         options = replace(options, header=NONE)
     names = header.names or [""] * sorted(map(len, rows))[len(rows) // 2]
-    layout = choose_columns(names, rows, options, known)
+    is_long = not known and starts_long(names, rows, options)
+    layout = (
+        long_layout(names, rows, options)
+        if is_long
+        else choose_columns(names, rows, options, known)
+    )
     lines.skip_to(header.body[0][0])
-    matrix = without_summary_rows(read_body(lines, separator, layout, options, ragged=ragged))
-    return replace(matrix, sample_info=sample_fields(header.sample_fields, layout))
+    matrix = read_body(lines, separator, layout, options, ragged=ragged)
+    matrix = replace(matrix, sample_info=sample_fields(header.sample_fields, layout))
+    return without_summary_rows(matrix if known else widened(matrix, layout, options, is_long))
 
 
 def _skip_preamble(lines: Lines, options: ReadOptions) -> None:

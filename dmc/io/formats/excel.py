@@ -1,17 +1,19 @@
 """Excel workbooks. A sheet is read as lines of text, so that the same rules apply to it."""
 
 import logging
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from dmc.errors import InputError
-from dmc.io import limits
+from dmc import limits
+from dmc.errors import InputError, option
 from dmc.io.files import import_extra, library_reading
 from dmc.io.formats import text_format
 from dmc.io.labels import listed, shown
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 
 NAME = "xlsx"
 MAX_UNPACKED = 4_000_000_000  # bytes: about 100 million cells
+FORMULA = re.compile(rb"</(?:\w+:)?f>")
+NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 HELD_PER_BYTE = 10  # all but the sheets is held in memory, as objects
 
 
@@ -43,10 +47,43 @@ def open_lines(
     with library_reading(NAME), path.open("rb") as file:
         _check_archive(path)
         openpyxl = import_extra("openpyxl", "excel")
-        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+        load = partial(openpyxl.load_workbook, file, read_only=True)
+        with closing(load(data_only=True)) as book:
             sheets = book.worksheets
-            rows = _rows(sheets[0] if any_table else _choose_sheet(sheets, worksheet))
-            yield Lines("\t".join(map(_quoted, row)) for row in rows)
+            sheet = sheets[0] if any_table else _choose_sheet(sheets, worksheet)
+            if _holds(path, "xl/worksheets/", FORMULA):
+                with closing(load()) as typed:
+                    is_stale = _holds(path, "xl/workbook.xml", NEVER_CALCULATED)
+                    _check_formulas(sheet, typed[sheet.title], is_stale)
+            texts = ("\t".join(map(_quoted, row)) for row in _rows(sheet))
+            yield Lines(map("\n".join, iter(lambda: list(islice(texts, HEAD_LINES)), [])))
+
+
+def _holds(path: Path, folder: str, pattern: re.Pattern[bytes]) -> bool:
+    """Search the workbook's XML, which takes a small part of the time that parsing it does."""
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if name.startswith(folder):
+                with archive.open(name) as member:
+                    text = b""
+                    while block := member.read(1 << 20):
+                        if pattern.search(text := text[-50:] + block):
+                            return True
+    return False
+
+
+def _check_formulas(sheet: Any, typed: Any, is_stale: bool) -> None:
+    """Libraries write formulas with no value, or with 0 and a request to calculate on opening."""
+    sheet.reset_dimensions()
+    typed.reset_dimensions()
+    for stored_row, typed_row in zip(sheet.iter_rows(), typed.iter_rows(), strict=True):
+        for stored, cell in zip(stored_row, typed_row, strict=True):
+            is_empty = stored.value is None and stored.data_type == "n"  # and no empty text
+            if cell.data_type == "f" and (is_empty or (is_stale and stored.value == 0)):
+                raise InputError(
+                    f"cell {cell.coordinate} holds a formula with no stored value: open the"
+                    " workbook in a spreadsheet program, let it calculate, and save it"
+                )
 
 
 def _check_archive(path: Path) -> None:
@@ -77,7 +114,7 @@ def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
     if len(tables) > 1:
         raise InputError(
             f"several worksheets hold numbers: {listed([sheet.title for sheet in tables])};"
-            " choose one with --worksheet"
+            f" choose one with {option('worksheet', ...)}"
         )
     log.info("Reading worksheet %s of %s", shown(tables[0].title), listed(titles))
     return tables[0]

@@ -6,12 +6,12 @@ from dataclasses import replace
 from dmc.errors import InputError
 from dmc.io.formats.delimited import sample_fields
 from dmc.io.labels import shown
-from dmc.io.limits import check_size
 from dmc.io.options import ReadOptions
 from dmc.io.parsing.body import read_body
 from dmc.io.parsing.fields import find_separator, split, trimmed
 from dmc.io.parsing.layout import Layout
 from dmc.io.parsing.lines import Lines
+from dmc.limits import check_size
 from dmc.matrix import Matrix
 
 NAME = "GCT"

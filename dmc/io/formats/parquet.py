@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
 from dmc.errors import InputError
-from dmc.io.files import import_extra, library_reading
+from dmc.io.files import library_reading
+from dmc.io.formats.long_table import long_layout, starts_long, widened
 from dmc.io.labels import as_texts
-from dmc.io.limits import check_memory, check_size
 from dmc.io.options import NONE, ReadOptions
-from dmc.io.parsing.body import labelled
+from dmc.io.parsing.body import bad_cell, labelled
 from dmc.io.parsing.columns import choose_columns
 from dmc.io.parsing.layout import Layout
 from dmc.io.parsing.names import names_ids
-from dmc.io.parsing.numbers import Notation
-from dmc.io.parsing.rows import bad_cell
+from dmc.io.parsing.numbers import BadCell, Notation
 from dmc.io.parsing.summaries import without_summary_rows
+from dmc.limits import check_memory, check_size
 from dmc.matrix import Matrix
 
 NAME = "Parquet"
@@ -38,17 +40,18 @@ def read(path: Path, options: ReadOptions) -> Matrix:
     if only_numbers and not levels and not names_ids(names[0]) and options.id_column is None:
         options = replace(options, id_column=NONE)
     head = zip(*(as_texts(column.iloc[:ROWS_JUDGED]) for column in columns), strict=True)
-    layout = choose_columns(names, list(map(list, head)), options)
+    rows = list(map(list, head))
+    is_long = starts_long(names, rows, options)
+    layout = long_layout(names, rows, options) if is_long else choose_columns(names, rows, options)
     single = all(columns[i].dtype == np.float32 for i in layout.samples)
     values = np.empty((len(frame), len(layout.samples)), np.float32 if single else np.float64)
     for sample, position in enumerate(layout.samples):
         values[:, sample] = _numbers(columns[position], position, layout, options)
     texts = {position: as_texts(columns[position]) for position in layout.others}
-    return without_summary_rows(labelled(values, layout, texts))
+    return without_summary_rows(widened(labelled(values, layout, texts), layout, options, is_long))
 
 
 def _load(path: Path) -> pd.DataFrame:
-    parquet = import_extra("pyarrow.parquet", "parquet")
     with library_reading(NAME), parquet.ParquetFile(path) as file:
         stated = file.metadata
         check_size(stated.num_rows, stated.num_columns, bytes_per_cell=24)  # Arrow, pandas, ours
@@ -64,8 +67,7 @@ def _numbers(
         return column.to_numpy(np.float64, na_value=np.nan)
     notation = Notation(options.decimal or ".", options.decimal is not None, options.missing)
     cells = as_texts(column)
-    values = [notation.parse(cell.strip()) for cell in cells]
-    if None in values:
-        row = values.index(None)
-        raise bad_cell(f"row {row + 1}", layout, position, cells[row])
-    return np.array(values)
+    try:
+        return notation.parse_all(pa.array(cells))
+    except BadCell as bad:
+        raise bad_cell(f"row {bad.args[0] + 1}", layout, position, cells[bad.args[0]]) from None

@@ -23,9 +23,11 @@ def recognises(lines: Lines) -> bool:
 
 
 def read(lines: Lines, options: ReadOptions, ragged: bool = False) -> Matrix:
-    attributes = []
+    attributes, in_dataset = [], False
     while (text := lines.take("the table")[1])[0] in "^!#":
-        if (entity := ENTITY.match(text)) and entity[1].lower() not in ("database", "dataset"):
+        entity = ENTITY.match(text)
+        in_dataset = in_dataset or text.lower().startswith("^dataset")
+        if entity and not in_dataset and entity[1].lower() != "database":
             raise InputError(
                 f"this SOFT file has {entity[1].upper()} records, and is no data set (GDS);"
                 " download the series matrix file instead"

@@ -1,31 +1,26 @@
 """Read a table's rows into a matrix, a block at a time."""
 
-import os
-from collections import deque
+import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from dmc.errors import InputError
-from dmc.io import limits
-from dmc.io.labels import info_table, shown
+from dmc import limits
+from dmc.errors import InputError, option
+from dmc.io.labels import counted, info_table, shown
 from dmc.io.options import ReadOptions
 from dmc.io.parsing.evidence import Column
-from dmc.io.parsing.fields import split
-from dmc.io.parsing.layout import Layout
+from dmc.io.parsing.fields import split, trimmed, unquoted_line
+from dmc.io.parsing.layout import Layout, reference
 from dmc.io.parsing.lines import Line, Lines
-from dmc.io.parsing.numbers import Notation, find_decimal, looks_numeric
-from dmc.io.parsing.rows import Parsed, RowParser
+from dmc.io.parsing.numbers import BadCell, Notation, decimal_options, find_decimal, looks_numeric
 from dmc.matrix import Matrix
 
-BLOCK_CHARACTERS = 1 << 20
-WORTH_COMPILED_CODE = 32_000_000  # characters
 GROWTH_CELLS = 10_000_000
-MOST_THREADS = 4  # more would wait for the one that reads the lines
 
 
 def read_body(
@@ -42,50 +37,64 @@ def read_body(
     With `ragged`, a row may leave off its last cells when they are empty.
     """
     notation = _notation(lines, separator, layout, options)
-    notation = replace(notation, compiled=lines.expected_characters() > WORTH_COMPILED_CODE)
-    parser = RowParser(layout, separator, notation, ragged)
-    texts: list[list[str]] = [[] for _ in layout.others]
-    values, filled = _room_for(lines, parser.count), 0
-    for columns, numbers in _parsed(_blocks(lines, separator, end), parser):
-        start, filled = filled, filled + len(numbers)
-        lines.count_numbers(numbers.size)
-        lines.check_table(filled, parser.count)
+    width, count = len(layout.names), len(layout.samples)
+    is_sample = np.isin(np.arange(width), layout.samples)
+    texts: dict[int, list[str]] = {column: [] for column in layout.others}
+    values, filled = np.empty((0, count)), 0
+    for block in _blocks(lines, separator, end):
+        start, filled = filled, filled + len(block)
+        lines.check_table(filled, count)
         if filled > len(values):  # in place, where joining arrays would need the memory twice
-            height = filled + min(filled // 8, GROWTH_CELLS // parser.count)
-            limits.check_memory((height - len(values)) * parser.count * 8, "the rest of the matrix")
-            values.resize((height, parser.count), refcheck=False)
-        values[start:filled] = numbers
-        for column, more in zip(texts, columns, strict=True):
-            column += more
+            height = filled + min(filled // 8, GROWTH_CELLS // count)
+            limits.check_memory((height - len(values)) * count * 8, "the rest of the matrix")
+            values.resize((height, count), refcheck=False)
+        cells = _cells(block, separator, layout, ragged)
+        numbers = cells.filter(np.tile(is_sample, len(block)))
+        try:
+            values[start:filled] = notation.parse_all(numbers).reshape(-1, count)
+        except BadCell as bad:
+            row, sample = divmod(bad.args[0], count)
+            cell = numbers[bad.args[0]].as_py()
+            raise bad_cell(f"line {block[row][0]}", layout, layout.samples[sample], cell) from None
+        others = pc.utf8_trim_whitespace(cells.filter(np.tile(~is_sample, len(block))))
+        flat = others.to_numpy(zero_copy_only=False).tolist()
+        for offset, column in enumerate(texts.values()):
+            column += flat[offset :: len(texts)]
     if not filled:
         raise InputError("no rows of numbers below the header")
-    values.resize((filled, parser.count), refcheck=False)
-    return labelled(values, layout, dict(zip(layout.others, texts, strict=True)))
+    values.resize((filled, count), refcheck=False)
+    return labelled(values, layout, texts)
 
 
-def _room_for(lines: Lines, samples: int) -> np.ndarray:
-    """An array of about the right height. What is never written takes no memory."""
-    lengths = [len(text) + 1 for _, text in lines.head()]
-    rows = int(1.2 * lines.expected_characters() * len(lengths) / max(1, sum(lengths)))
-    if rows * samples * 8 > limits.ALWAYS_FITS:
-        rows = min(rows, limits.free_memory() // (2 * samples * 8))
-    return np.empty((rows, samples))
+def _cells(block: list[Line], separator: str, layout: Layout, ragged: bool) -> pa.StringArray:
+    """Every cell of the block, row after row. One long array parses faster than a wide table."""
+    texts, width = [text for _, text in block], len(layout.names)
+    if separator == " " or '"' in "".join(texts):
+        texts, separator = [unquoted_line(text, separator) for text in texts], "\0"
+    rows = pc.split_pattern(pa.array(texts, pa.string()), separator)
+    uneven = np.flatnonzero(rows.value_lengths().to_numpy() != width)
+    for at in uneven:
+        fields = texts[at].split(separator)
+        is_short = len(fields) <= layout.samples[-1] and not ragged
+        if is_short or any(map(str.strip, fields[width:])):
+            raise InputError(
+                f"line {block[at][0]} has {counted(len(fields), 'field')}, but the table has"
+                f" {len(trimmed(layout.names)) or width} columns"
+                f" (the line starts with {shown(fields[0])})"
+            )
+        texts[at] = separator.join(fields[:width]) + separator * (width - len(fields))
+    return (pc.split_pattern(pa.array(texts), separator) if len(uneven) else rows).flatten()
 
 
-def _parsed(blocks: Iterator[list[Line]], parser: RowParser) -> Iterator[Parsed]:
-    """In order, and a few blocks ahead: parsing frees the interpreter's lock."""
-    first = list(islice(blocks, 2))
-    if len(first) < 2:
-        yield from map(parser.parse, first)
-        return
-    threads = min(MOST_THREADS, os.cpu_count() or 1)
-    with ThreadPoolExecutor(threads) as pool:
-        pending = deque(pool.submit(parser.parse, block) for block in first)
-        for block in blocks:
-            pending.append(pool.submit(parser.parse, block))
-            if len(pending) > threads + 1 or len(block[0][1]) > BLOCK_CHARACTERS:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+def bad_cell(row: str, layout: Layout, column: int, cell: str) -> InputError:
+    cell = cell.strip()
+    advice = (
+        f"give {option('missing', ...)} if it marks a missing cell,"
+        f" or {option('set_aside', ...)} if this is no sample"
+    )
+    if re.fullmatch(r"-?\d+(?:[.,]\d+)+", cell):
+        advice = f"if the file writes numbers so, give {decimal_options()}"
+    return InputError(f"{row}, {layout.label(column)}: {shown(cell)} is not a number; {advice}")
 
 
 def _notation(lines: Lines, separator: str, layout: Layout, options: ReadOptions) -> Notation:
@@ -101,26 +110,18 @@ def _notation(lines: Lines, separator: str, layout: Layout, options: ReadOptions
 
 
 def _blocks(lines: Lines, separator: str, end: str | None) -> Iterator[list[Line]]:
-    block: list[Line] = []
-    size = 0
-    for line in lines:
-        text = line[1]
-        if text[0] in '#!"':
-            if end and text.lstrip('"').startswith(end):
-                break
-            unpadded = text.rstrip(separator) if text.startswith("# ") else text
-            if text[0] == "#" and separator not in unpadded:
-                continue  # a comment, and not a gene such as "#1"
-        block.append(line)
-        size += len(text) + 1
-        if size > BLOCK_CHARACTERS:
-            yield block
-            block, size = [], 0
-    else:
-        if end:
-            raise InputError(f"the file is cut short: it ends before {end}")
-    if block:
-        yield block
+    def is_comment(text: str) -> bool:  # and not a gene such as "#1"
+        return separator not in (text.rstrip(separator) if text.startswith("# ") else text)
+
+    for block in lines.blocks():
+        ends = [at for at, line in enumerate(block) if end in line[1][:40]] if end else []
+        rows = block[: ends[0]] if ends else block
+        if rows := [line for line in rows if line[1][0] != "#" or not is_comment(line[1])]:
+            yield rows
+        if ends:
+            return
+    if end:
+        raise InputError(f"the file is cut short: it ends before {end}")
 
 
 def labelled(values: np.ndarray, layout: Layout, texts: dict[int, list[str]]) -> Matrix:
@@ -140,8 +141,9 @@ def _check_set_aside(layout: Layout, texts: dict[int, list[str]]) -> None:
         column = Column(position, layout.names[position], texts[position])
         if column.numbers and not column.is_text:
             word = next((cell for cell in column.cells if cell), "")
-            advice = f", or --missing {shown(word)} if it is a sample" * (not looks_numeric(word))
+            advice = f", or {option('missing', word)} if it is a sample" * (not looks_numeric(word))
             raise InputError(
                 f"{layout.label(position)} has no numbers in its first rows, but many further"
-                f" down; give --set-aside {position + 1} if it is an annotation{advice}"
+                f" down; give {option('set_aside', reference(layout.names, position))} if it is"
+                f" an annotation{advice}"
             )

@@ -5,12 +5,13 @@ import math
 from dataclasses import replace
 from itertools import chain, pairwise, repeat, zip_longest
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import listed
 from dmc.io.options import NONE, ReadOptions
 from dmc.io.parsing import names as vocabulary
-from dmc.io.parsing.evidence import Column, differs, doubt, refuse_doubtful, refuse_mixed
-from dmc.io.parsing.layout import Layout, find_column, given_aside, given_ids
+from dmc.io.parsing.evidence import Column, differs, doubt, refuse_doubtful
+from dmc.io.parsing.layout import Layout, find_column, given_aside, given_ids, reference
+from dmc.io.parsing.measures import refuse_mixed
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,17 @@ def choose_columns(
     # A format's own samples may have any name, and so may the genes of a transposed file.
     is_free = bool(known) or options.transpose
     if options.first_sample is None:
-        numeric = _without_annotations(numeric, columns, id_position, options, is_free)
-    _check_named([column for column in numeric if column.position >= first], options)
+        numeric = _without_annotations(numeric, columns, id_position, names, options, is_free)
+    unnamed = [c.position for c in numeric if c.position >= first and not c.name]
+    if unnamed and options.header != NONE:
+        raise InputError(
+            f"column {unnamed[0] + 1} holds numbers but has no name in the header; if the rows are"
+            f" split rightly, name it or give {option('set_aside', reference(names, unnamed[0]))}"
+        )
     if options.first_sample is None:
         if not is_free:
-            refuse_mixed(numeric)
-        refuse_doubtful(numeric, columns)
+            refuse_mixed(numeric, names)
+        refuse_doubtful(numeric, columns, names)
     layout = Layout.of(names, id_position, [column.position for column in numeric], options)
     guessed = [
         column.position
@@ -54,15 +60,6 @@ def choose_columns(
         and not vocabulary.names_annotation(column.name)
     ]
     return replace(layout, taken_for_text=guessed)
-
-
-def _check_named(samples: list[Column], options: ReadOptions) -> None:
-    unnamed = [column.position + 1 for column in samples if not column.name]
-    if unnamed and options.header != NONE:
-        raise InputError(
-            f"column {unnamed[0]} holds numbers but has no name in the header; if the rows are"
-            f" split rightly, name it or give --set-aside {unnamed[0]}"
-        )
 
 
 def _find_ids(columns: list[Column], options: ReadOptions) -> int | None:
@@ -83,7 +80,7 @@ def _find_ids(columns: list[Column], options: ReadOptions) -> int | None:
     in_series = has_header and any(
         vocabulary.stem(first.name) == vocabulary.stem(column.name) for column in rest
     )
-    is_sample = options.first_sample in (first.name, "1")
+    is_sample = options.first_sample in (first.name, "1", 1)
     if in_series or is_sample or not first.is_whole or vocabulary.names_annotation(first.name):
         return elsewhere.position if elsewhere else None
     stands_out = first.is_distinct and not any(column.is_whole for column in rest)
@@ -91,7 +88,8 @@ def _find_ids(columns: list[Column], options: ReadOptions) -> int | None:
         return first.position
     raise InputError(
         f"column {first.position + 1} holds whole numbers, which could be gene ids or a sample;"
-        f" give --id-column {first.position + 1}, another column, or --id-column {NONE}"
+        f" give {option('id_column', first.position + 1)}, another column,"
+        f" or {option('id_column', NONE)}"
     )
 
 
@@ -129,15 +127,18 @@ def _without_annotations(
     numeric: list[Column],
     columns: list[Column],
     ids: int | None,
+    names: list[str],
     options: ReadOptions,
     is_free: bool,
 ) -> list[Column]:
     """Drop the columns of numbers that their names give away, such as a gene's length."""
     named = _named_annotations(numeric, columns, ids)
-    if options.transpose:
+    if options.transpose:  # amid the genes, such a name is a gene's too
+        genes = [column.position for column in numeric if column.position not in named] or [0]
+        named = {position for position in named if not genes[0] < position < genes[-1]}
         named |= {c.position for c in numeric if vocabulary.names_sample_field(c.name)}
     if not is_free:
-        named |= _doubtful_annotations(numeric, named)
+        named |= _doubtful_annotations(numeric, named, names)
     samples = [column for column in numeric if column.position not in named]
     if samples and samples[-1].name.lower() == "total" and _is_sum(samples[-1], samples[:-1]):
         named.add(samples.pop().position)
@@ -146,9 +147,9 @@ def _without_annotations(
         samples = samples[len(before) :]
     if guessed := [c.name for c in numeric if c.position in named and c.numbers]:
         log.warning(
-            "Taken by name for annotations, though they hold numbers: %s"
-            " (--first-sample overrules this)",
+            "Taken by name for annotations, though they hold numbers: %s (%s overrules this)",
             listed(guessed),
+            option("first_sample"),
         )
     return samples
 
@@ -163,7 +164,7 @@ def _named_annotations(numeric: list[Column], columns: list[Column], ids: int | 
     return named | {p for p in located if not {p - 1, p + 1}.isdisjoint(named | located)}
 
 
-def _doubtful_annotations(numeric: list[Column], named: set[int]) -> set[int]:
+def _doubtful_annotations(numeric: list[Column], named: set[int], names: list[str]) -> set[int]:
     """A name such as "SD" needs more: another annotation's numbers beside it, or odd cells."""
     numbers = {column.position for column in numeric} & named
     rest = [column for column in numeric if column.position not in named]
@@ -172,7 +173,9 @@ def _doubtful_annotations(numeric: list[Column], named: set[int]) -> set[int]:
     for column in doubtful:
         is_beside = not numbers.isdisjoint({column.position - 1, column.position + 1})
         if not is_beside and not (samples and differs(column, samples)):
-            raise doubt(column, "is named like a statistic, size, place or group", None, rest[0])
+            raise doubt(
+                column, "is named like a statistic, size, place or group", None, rest[0], names
+            )
     return {column.position for column in doubtful}
 
 

@@ -7,9 +7,10 @@ from itertools import groupby, takewhile
 
 import numpy as np
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import shown
-from dmc.io.parsing.names import measure, stem
+from dmc.io.parsing.layout import reference
+from dmc.io.parsing.names import stem
 from dmc.io.parsing.numbers import NUMBER_LIKE, Notation, is_missing
 
 FRACTION = re.compile(r"-?\d+[.,]\d+")
@@ -60,27 +61,8 @@ class Column:
     def label(self) -> str:
         return f"column {self.position + 1} ({shown(self.name)})"
 
-    @property
-    def reference(self) -> str:
-        """How to give this column in an option."""
-        return repr(self.name) if 0 < len(self.name) < 30 else str(self.position + 1)
 
-
-def refuse_mixed(samples: list[Column]) -> None:
-    """Stop if the names tell of more than one measure, such as counts beside FPKM."""
-    kinds: dict[str | None, Column] = {}
-    for column in samples:
-        kinds.setdefault(measure(column.name), column)
-    if len(kinds) > 1:
-        named = [f"{kind or 'values'} ({shown(column.name)})" for kind, column in kinds.items()]
-        raise InputError(
-            f"the columns seem to hold different measures: {', '.join(named)}; keep one kind with"
-            " a pattern such as --set-aside '*_fpkm', or give --first-sample"
-            f" {samples[0].reference} if all are samples; files of one sample must be joined first"
-        )
-
-
-def refuse_doubtful(samples: list[Column], columns: list[Column]) -> None:
+def refuse_doubtful(samples: list[Column], columns: list[Column], names: list[str]) -> None:
     """Stop at a column of numbers that stands apart from the samples by name, and by more."""
     samples = [column for column in samples if column.numbers]
     if len(samples) < 2:
@@ -92,8 +74,8 @@ def refuse_doubtful(samples: list[Column], columns: list[Column]) -> None:
     # Equal runs are samples, each with its flags.
     if len(set(runs)) > 1 and not _in_series(first, samples[runs[0] :]):
         if runs[0] > sum(runs[1:]):
-            raise doubt(samples[runs[0]], "comes after a column of text", None, first)
-        raise doubt(first, "comes before a column of text", samples[runs[0]], first)
+            raise doubt(samples[runs[0]], "comes after a column of text", None, first, names)
+        raise doubt(first, "comes before a column of text", samples[runs[0]], first, names)
     core = samples[len(samples) // 2 :][:3] if len(samples) < 7 else samples[-5:-2]
 
     def is_odd(column: Column) -> bool:
@@ -101,18 +83,20 @@ def refuse_doubtful(samples: list[Column], columns: list[Column]) -> None:
         return bool(others) and not _in_series(column, samples) and differs(column, others)
 
     if odd := list(takewhile(is_odd, samples[: min(EDGE_COLUMNS, len(samples) - 1)])):
-        raise doubt(first, "holds numbers unlike the samples'", samples[len(odd)], first)
+        raise doubt(first, "holds numbers unlike the samples'", samples[len(odd)], first, names)
     if len(samples) > 2 and is_odd(samples[-1]):
-        raise doubt(samples[-1], "holds numbers unlike the samples'", None, first)
+        raise doubt(samples[-1], "holds numbers unlike the samples'", None, first, names)
 
 
-def doubt(column: Column, reason: str, next_sample: Column | None, first: Column) -> InputError:
-    way_out = f"--set-aside {column.reference}"
+def doubt(
+    column: Column, reason: str, next_sample: Column | None, first: Column, names: list[str]
+) -> InputError:
+    way_out = option("set_aside", reference(names, column.position))
     if next_sample is not None:
-        way_out = f"--first-sample {next_sample.reference}"
+        way_out = option("first_sample", reference(names, next_sample.position))
     return InputError(
         f"{column.label} {reason}, so it may be an annotation; give {way_out} if it is,"
-        f" or --first-sample {first.reference} if it is a sample"
+        f" or {option('first_sample', reference(names, first.position))} if it is a sample"
     )
 
 

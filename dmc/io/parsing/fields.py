@@ -4,8 +4,8 @@ import csv
 import re
 from collections import Counter
 
+from dmc import limits
 from dmc.errors import InputError
-from dmc.io import limits
 from dmc.io.parsing.lines import Line
 from dmc.io.parsing.numbers import is_missing, looks_numeric
 
@@ -25,6 +25,21 @@ def split(text: str, separator: str) -> list[str]:
         return list(map(str.strip, next(reader)))
     except csv.Error:  # a stray quote, as in 5" UTR, is an ordinary character
         return list(map(_unquoted, text.split(separator)))
+
+
+def unquoted_line(text: str, separator: str) -> str:
+    """The fields joined by NUL, which no line holds. Only the part with quotes needs `split`."""
+    if text[0] == text[-1] == '"':  # every field may be quoted
+        joined = text[1:-1].replace(f'"{separator}"', "\0")
+        if '"' not in joined:
+            return joined
+    end = text.find(separator, text.rfind('"') + 1)
+    if end < 0 or text.count('"', 0, end) % 2:
+        return "\0".join(split(text, separator))
+    start, rest = split(text[:end], separator), text[end + 1 :]
+    if separator == " " and ("  " in rest or "\t" in rest or rest != rest.strip() or not rest):
+        return "\0".join(start + rest.split())
+    return "\0".join([*start, rest.replace(separator, "\0")])
 
 
 def _unquoted(field: str) -> str:

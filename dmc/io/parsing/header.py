@@ -1,11 +1,11 @@
 """Find the header among a table's first lines, and line its names up with the columns."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
 
-from dmc.errors import InputError
-from dmc.io.labels import shown
+from dmc.errors import InputError, option
 from dmc.io.options import NONE, ReadOptions
 from dmc.io.parsing import names as vocabulary
 from dmc.io.parsing.fields import trimmed
@@ -100,7 +100,7 @@ def find_header(rows: list[Row], options: ReadOptions) -> Header:
     if repeats and is_doubtful and options.header is None and not levels:
         raise InputError(
             f"lines {line} and {body[0][0]} could both be the header; give the line that names"
-            " the samples with --header"
+            f" the samples with {option('header', ...)}"
         )
     body = body[len(fields) :]
     if not body:
@@ -154,6 +154,11 @@ def _is_header(row: Row, shape: Shape) -> bool:
         or vocabulary.names_sample_field(corner)
     ):
         return True
+    # A heading such as "call" repeats beside each sample, and in no row below.
+    repeated = {label for label, count in Counter(labels).items() if count > 1 and len(label) > 2}
+    repeated.difference_update(*(other for other in shape.rows if other is not fields))
+    if any(not is_missing(label) for label in repeated) and len(labels) >= len(cells):
+        return True
     if not shape.has_text_ids and not looks_numeric(corner) and not is_missing(corner):
         return True
     values = [Notation().parse(cell.replace(",", ".")) or 0.0 for cell in cells]
@@ -168,7 +173,7 @@ def _is_header(row: Row, shape: Shape) -> bool:
         return False
     raise InputError(
         f"line {line} holds numbers, which could be sample names or a gene's values;"
-        f" give --header {line} or --header {NONE}"
+        f" give {option('header', line)} or {option('header', NONE)}"
     )
 
 
@@ -214,5 +219,6 @@ def _is_sample(line: int, names: list[str], options: ReadOptions) -> bool:
         return True
     raise InputError(
         f"the header on line {line} is one field short, and the rows end in an empty one; give"
-        f" --id-column {shown(first)} if that names the ids, or else --first-sample {shown(first)}"
+        f" {option('id_column', first)} if that names the ids,"
+        f" or else {option('first_sample', first)}"
     )

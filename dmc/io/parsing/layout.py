@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import listed, shown
-from dmc.io.options import NONE, ReadOptions
+from dmc.io.options import NONE, ColumnName, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Layout:
         if not kept:
             raise InputError(
                 f"no column of numbers among {listed(names)}; if the line was split wrongly,"
-                " give --separator"
+                f" give {option('separator', ...)}"
             )
         return cls(names, ids, kept)
 
@@ -45,28 +45,53 @@ class Layout:
         return f"column {column + 1}" + (f" ({shown(name)})" if name else "")
 
 
-def find_column(names: Sequence[str], wanted: str) -> int:
-    """The position of a column that the user gave by name, or else by number from 1."""
-    if wanted in names:
-        return names.index(wanted)
-    if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= len(names):
-        return int(wanted) - 1
-    raise InputError(f"no column {wanted!r} (by name, or by number from 1) among {listed(names)}")
+def find_column(names: Sequence[str], wanted: ColumnName) -> int:
+    """The position of a column that the user gave by name, or by number from 1.
+
+    Where samples are numbered, "3" could be either: "name:3" and "column:3" say which.
+    """
+    kind, text = ("column", str(wanted)) if isinstance(wanted, int) else ("", wanted)
+    if text not in names and text.startswith(("name:", "column:")):
+        kind, _, text = text.partition(":")
+    found = set()
+    if kind != "column" and text in names:
+        found.add(names.index(text))
+    if kind != "name" and text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(names):
+        found.add(int(text) - 1)
+    if len(found) > 1:
+        raise InputError(
+            f"{text} is both the name of column {names.index(text) + 1} and the number of"
+            f" the column named {shown(names[int(text) - 1])}; write name:{text} or column:{text}"
+        )
+    if not found:
+        raise InputError(f"no column {text!r} (by name, or by number from 1) among {listed(names)}")
+    return found.pop()
 
 
-def given_ids(names: Sequence[str], wanted: str) -> int | None:
-    return None if wanted == NONE and NONE not in names else find_column(names, wanted)
+def reference(names: Sequence[str], position: int) -> ColumnName:
+    """How to give this column in an option."""
+    name, number = names[position], position + 1
+    if 0 < len(name) < 30 and not name.isdecimal() and names.count(name) == 1:
+        return name
+    return f"column:{number}" if str(number) in names else number
+
+
+def given_ids(names: Sequence[str], wanted: ColumnName) -> int | None:
+    if wanted == NONE and NONE not in names:
+        return None
+    # Samples may be named by numbers, but a column of ids is not.
+    is_number = str(wanted).isdecimal() and len(str(wanted)) < 10 and 0 < int(wanted) <= len(names)
+    return find_column(names, int(wanted) if is_number else wanted)
 
 
 def given_aside(names: Sequence[str], options: ReadOptions) -> set[int]:
     """The columns that the user set aside: all of a repeated name, or of a pattern with `*`."""
     aside: set[int] = set()
     for wanted in options.set_aside:
-        is_pattern = "*" in wanted and wanted not in names
-        found = [
-            position
-            for position, name in enumerate(names)
-            if (fnmatchcase(name, wanted) if is_pattern else name == wanted)
-        ]
+        found = []
+        if isinstance(wanted, str) and "*" in wanted and wanted not in names:
+            found = [at for at, name in enumerate(names) if fnmatchcase(name, wanted)]
+        elif isinstance(wanted, str) and not wanted.isdecimal():
+            found = [at for at, name in enumerate(names) if name == wanted]
         aside.update(found or [find_column(names, wanted)])
     return aside

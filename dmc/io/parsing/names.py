@@ -13,6 +13,7 @@ ID_WORDS = _words(
     " protein clone spot reporter locus tag accession ref entrez entrezid entrezgene ensembl"
     " ensemblid hugo hgnc tracking target systematic row rownames sample samples"
 )
+GENES_LIKE_HEADINGS = _words("IDS Ids")
 COUNTERS = _words("no nr num number n index idx row rank x x1 v1 unnamed0 1")
 # Whole names, lower case and without punctuation, of columns that are not samples.
 ANNOTATIONS = _words(
@@ -51,15 +52,23 @@ TOTAL_ROW = re.compile(
     r"(grand )?totals?(.?(counts?|reads))?:?|sum:?|mean|average|lib(rary)?.?size", re.IGNORECASE
 )
 # What a column's name may say that it holds. One matrix holds one of these.
-MEASURES = {
-    "counts": re.compile(r"\b(?:(?:read)?counts?|num reads)\b"),
-    "FPKM": re.compile(r"\b[fr]pkm\b"),
-    "TPM": re.compile(r"\b(?:tpm|abundance)\b"),
-    "CPM": re.compile(r"\bcpm\b"),
-    "lengths": re.compile(r"\blength\b"),
-    "fold changes": re.compile(r"\b(?:log2? ?fc|fold ?change|^fc$)\b"),
-    "means": re.compile(r"\b(?:mean|average|avg)\b"),
+UNITS = {
+    "counts": r"(?:read)?counts?|num reads",
+    "FPKM": r"[fr]pkm",
+    "TPM": r"tpm|abundance",
+    "CPM": r"cpm",
 }
+DERIVED = {
+    "lengths": r"length",
+    "fold changes": r"log2? ?fc|fold ?change|^fc$",
+    "means": r"mean|average|avg",
+}
+MEASURES = {kind: re.compile(rf"\b(?:{form})\b") for kind, form in (UNITS | DERIVED).items()}
+# These may also be part of a sample's name, as in "high intensity" or "norm" for normal.
+MEASURE_WORD = re.compile(
+    rf"\b(?:{'|'.join(UNITS.values())}|(?:max )?lfq|i ?baq|intensity|signal|area|ratio|raw|reads"
+    r"|norm|normali[sz]ed|scaled|corrected|log2?|vst|rlog|tmm|z ?score|peptides|spectral)\b"
+)
 
 
 def plain(name: str) -> str:
@@ -74,7 +83,9 @@ def words(name: str) -> list[str]:
 
 def names_ids(name: str) -> bool:
     """Whether a column with this name holds ids. "gene1" and "geneA" are ids themselves."""
-    parts = words(name)
+    parts = [] if name in GENES_LIKE_HEADINGS else words(name)
+    if parts[1:] and parts[-1] in ("number", "no"):  # as in "accession number"
+        parts.pop()
     return bool(parts) and (ID_WORDS.issuperset(parts) or parts[-1] in ("id", "ids"))
 
 
@@ -94,7 +105,7 @@ def names_annotation(name: str, previous: str = "") -> bool:
     parts = words(name)
     if STATISTIC.search(" ".join(parts)) or plain(previous) in FOLLOWERS.get(plain(name), ()):
         return True
-    if name[-1:].isdigit():  # as most samples' do
+    if name[-1:].isdigit() or name in GENES_LIKE_HEADINGS:  # most samples end in a digit
         return False
     return plain(name) in ANNOTATIONS or not LAST_WORDS.isdisjoint(parts[-1:])
 
@@ -107,6 +118,12 @@ def measure(name: str) -> str | None:
     """The key of `MEASURES` that the name mentions, as "liver_FPKM" does."""
     spaced = " ".join(words(name))
     return next((kind for kind, form in MEASURES.items() if form.search(spaced)), None)
+
+
+def measure_and_sample(name: str) -> tuple[str, str]:
+    """The two parts of a name such as "LFQ intensity liver 1", in lower case."""
+    spaced = " ".join(words(name))
+    return " ".join(MEASURE_WORD.findall(spaced)), " ".join(MEASURE_WORD.sub("", spaced).split())
 
 
 def stem(name: str) -> str:

@@ -1,18 +1,15 @@
 """Turn cells into correctly rounded numbers."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 
 SPELLINGS = (
     *("", "NA", "N/A", "n.a.", "NaN", "-NaN", "<NA>", "null", "None", "missing"),
@@ -29,9 +26,10 @@ GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?"),
 }
-ROW_MARK = -860_413_927_651  # no measurement, and exact in any parser
-# Older pandas rounds correctly only up to 15 digits, unless told to take its slow path.
-PANDAS_ROUNDS_CORRECTLY = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+
+
+class BadCell(Exception):
+    """Its one argument is the position of a cell that is neither a number nor missing."""
 
 
 def is_missing(cell: str) -> bool:
@@ -49,7 +47,6 @@ class Notation:
     decimal: str = "."
     grouped: bool = False  # whether 1,234 (or 1.234 beside decimal commas) may mean 1234
     markers: tuple[str, ...] = ()  # the user's own for a missing cell
-    compiled: bool = False  # whether there are enough of them to be worth loading Numba
 
     def parse(self, cell: str) -> float | None:
         """One cell's value, or None if it is neither a number nor missing."""
@@ -65,57 +62,23 @@ class Notation:
             cell = cell.replace(",", ".")
         return float(cell) if NUMBER.fullmatch(cell) else None
 
-    def parse_rows(self, rows: list[str], count: int, separator: str) -> np.ndarray | None:
-        """Rows of `count` cells each, or None if one is not, or if a cell needs `parse`.
-
-        The cells are read as one long column, which is faster than a wide table. A mark after
-        each row shows that they line up, which is cheaper than counting separators.
-        """
-        text = f"{separator}{ROW_MARK}{separator}".join([*rows, ""]).encode()
-        size = len(rows) * (count + 1)
-        cells = None
-        if self.compiled:
-            from dmc.io.parsing.compiled import parse_cells
-
-            cells = parse_cells(text, size, separator, self.decimal, self._gaps)
-        if cells is None:
-            cells = self._parse_column(text, separator)
-        if cells is None or cells.size != size:
-            return None
-        table = cells.reshape(len(rows), count + 1)
-        return table[:, :-1] if (table[:, -1] == ROW_MARK).all() else None
-
-    def _parse_column(self, text: bytes, separator: str) -> np.ndarray | None:
-        settings: dict[str, Any] = {}
-        if not PANDAS_ROUNDS_CORRECTLY and _has_long_numbers(text, separator):
-            settings["float_precision"] = "round_trip"
+    def parse_all(self, cells: pa.StringArray) -> np.ndarray:
+        """Like `parse`, but by PyArrow wherever the cells are plain numbers or gaps."""
+        if " " in "".join(cells[:20].to_pylist()):
+            cells = pc.ascii_trim_whitespace(cells)
+        gaps = pa.array([*SPELLINGS, *MISSING, *map(str.upper, SPELLINGS), *self.markers])
+        is_gap = pc.is_in(cells, gaps)
+        plain = pc.if_else(is_gap, None, cells) if is_gap.true_count else cells
+        if self.decimal == ",":  # a point then groups thousands, and must make the cast fail
+            plain = pc.replace_substring(pc.replace_substring(plain, ".", "?"), ",", ".")
         try:
-            column = pd.read_csv(
-                io.BytesIO(f"0{separator}".encode() + text),  # pandas cannot start on a blank
-                sep="\0",
-                lineterminator=separator,
-                header=None,
-                dtype=np.dtype(np.float64),
-                na_values=self._gaps,
-                keep_default_na=False,
-                decimal=self.decimal,
-                quoting=csv.QUOTE_NONE,
-                skip_blank_lines=False,
-                low_memory=False,
-                **settings,
-            )
-        except ValueError:
-            return None
-        return column.to_numpy()[1:, 0]
-
-    @cached_property
-    def _gaps(self) -> list[str]:
-        return [*SPELLINGS, *sorted(MISSING), *map(str.upper, SPELLINGS), *self.markers]
-
-
-def _has_long_numbers(text: bytes, separator: str) -> bool:
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(separator))
-    return b"e" in text or b"E" in text or bool((np.diff(ends, prepend=-1) > 16).any())
+            return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            coded = cells.dictionary_encode()
+        parsed = [self.parse(cell.strip()) for cell in coded.dictionary.to_pylist()]
+        if None in parsed:
+            raise BadCell(coded.indices.index(parsed.index(None)).as_py())
+        return np.array(parsed)[coded.indices.to_numpy()]
 
 
 def find_decimal(cells: Iterable[tuple[int, str]], separator: str) -> Notation:
@@ -138,9 +101,13 @@ def find_decimal(cells: Iterable[tuple[int, str]], separator: str) -> Notation:
         line, cell = doubtful[0]
         raise InputError(
             f"line {line}: {cell!r} could have a decimal mark or a thousands separator;"
-            " name the file's decimal mark with --decimal point or --decimal comma"
+            f" name the file's decimal mark with {decimal_options()}"
         )
     return Notation()
+
+
+def decimal_options() -> str:
+    return f"{option('decimal', 'point')} or {option('decimal', 'comma')}"
 
 
 def _other(mark: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dmc.io.labels import listed
-from dmc.io.limits import check_size
 from dmc.io.parsing.names import SUMMARY_ROW, TOTAL_ROW, names_sample_field
+from dmc.limits import check_size
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)

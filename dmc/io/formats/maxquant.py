@@ -1,0 +1,56 @@
+"""MaxQuant's proteinGroups.txt, which has several measures of each sample."""
+
+import logging
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from dmc.errors import InputError, option
+from dmc.io.labels import counted
+from dmc.io.options import ReadOptions
+from dmc.io.parsing.body import read_body
+from dmc.io.parsing.fields import find_separator, split
+from dmc.io.parsing.layout import Layout, given_aside
+from dmc.io.parsing.lines import Lines
+from dmc.matrix import Matrix
+
+log = logging.getLogger(__name__)
+
+NAME = "MaxQuant protein groups"
+HEADER = re.compile(
+    r'"?Protein.IDs"?[\t,;].*\b(Majority.protein.IDs|Peptide.counts|Number.of.proteins)'
+)
+# The first of these that the file has is read. A point stands for a space or, from R, itself.
+MEASURES = ("LFQ.intensity", "Reporter.intensity.corrected", "Intensity", "iBAQ(?!.peptides)")
+NOT_OF_THE_SAMPLE = re.compile(r"Reverse|(Potential.c|C)ontaminant")
+
+
+def recognises(lines: Lines) -> bool:
+    header = lines.peek(1)[0][1]
+    return bool(HEADER.match(header) and re.search(f"({'|'.join(MEASURES)})[ .]", header))
+
+
+def read(lines: Lines, options: ReadOptions, ragged: bool = False) -> Matrix:
+    separator = options.separator or find_separator(lines.head())
+    names = split(lines.take("the header")[1], separator)
+    aside = given_aside(names, options)
+    for measure in MEASURES:
+        named = [at for at, name in enumerate(names) if re.match(measure + "[ .].", name)]
+        if samples := [at for at in named if at not in aside]:
+            break
+    else:
+        raise InputError(f"{option('set_aside')} leaves no column of intensities")
+    matrix = read_body(
+        lines, separator, Layout.of(names, 0, samples, options), options, ragged=ragged
+    )
+    matrix.values[matrix.values == 0] = np.nan
+    log.info("Zeros are missing: MaxQuant writes 0 where it could not measure a protein")
+    if matrix.gene_info is None:
+        return matrix
+    flags = [name for name in matrix.gene_info if NOT_OF_THE_SAMPLE.fullmatch(name)]
+    kept = ~(matrix.gene_info[flags] == "+").to_numpy().any(axis=1)
+    if not kept.all():
+        log.warning("Left out %s marked as decoy or contaminant", counted((~kept).sum(), "row"))
+    info = matrix.gene_info[kept].reset_index(drop=True)
+    return replace(matrix, data=matrix.values[kept], genes=matrix.genes[kept], gene_info=info)

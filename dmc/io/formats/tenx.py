@@ -1,0 +1,121 @@
+"""Cell Ranger's sparse matrices: an .h5 file, or Matrix Market beside its two files of names."""
+
+import logging
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dmc.errors import InputError
+from dmc.io.convert import sparse_values
+from dmc.io.files import decompressed, import_extra, library_reading
+from dmc.io.labels import counted, info_table, listed
+from dmc.io.options import ReadOptions
+from dmc.io.parsing.layout import given_ids
+from dmc.io.text import open_text
+from dmc.limits import check_memory, check_sides
+from dmc.matrix import Matrix
+
+log = logging.getLogger(__name__)
+
+NAME = "10x or Matrix Market"
+FIELDS = ["gene_id", "symbol", "feature_type"]
+EXPRESSION = "Gene Expression"
+BYTES_PER_ENTRY = 32  # as read, and as held
+Parts = tuple[Any, list[list[str]], list[str]]  # the values, the columns of FIELDS, the barcodes
+
+
+def matrix_in_folder(path: str | PathLike[str]) -> str | PathLike[str]:
+    """The Matrix Market file of a folder. Any other path stays as it is."""
+    if not isinstance(path, str | PathLike) or not (folder := Path(path).expanduser()).is_dir():
+        return path
+    found = sorted([*folder.glob("[!.]*.mtx"), *folder.glob("[!.]*.mtx.gz")])
+    if len({file.name.removesuffix(".gz") for file in found}) > 1:
+        raise InputError(
+            f"{path} has several matrices, so give one: {listed([f.name for f in found])}"
+        )
+    if not found:
+        raise InputError(f"{path}: not a regular file, nor a folder with a matrix.mtx")
+    return found[0]
+
+
+def read(path: Path, options: ReadOptions) -> Matrix:
+    with path.open("rb") as file:
+        is_hdf5 = file.read(4) == b"\x89HDF"
+    values, columns, barcodes = _read_hdf5(path) if is_hdf5 else _read_matrix_market(path)
+    shape = len(columns[0]), len(barcodes)
+    if values.shape != shape and values.shape[::-1] != shape:
+        raise InputError(
+            f"the matrix is {values.shape[0]:,} x {values.shape[1]:,}, but there are names for"
+            f" {shape[0]:,} genes and {shape[1]:,} cells"
+        )
+    values = sparse_values(values if values.shape == shape else values.T, copy=False)
+    if len(columns) > 2 and EXPRESSION in (kinds := set(columns[2])) and len(kinds) > 1:
+        kept = np.flatnonzero(np.array(columns[2]) == EXPRESSION)
+        others = listed(sorted(kinds - {EXPRESSION}))
+        log.warning("Left out %s, not genes: %s", counted(shape[0] - len(kept), "row"), others)
+        values, columns = values[kept], [[cells[at] for at in kept] for cells in columns]
+    fields = dict(zip(FIELDS, columns, strict=False))
+    ids: int | None = min(1, len(fields) - 1)  # symbols, where there are any
+    if options.id_column is not None:
+        ids = given_ids(list(fields), options.id_column)
+    genes = _numbers(values.shape[0]) if ids is None else fields.pop(FIELDS[ids])
+    return Matrix(values, pd.Index(genes), pd.Index(barcodes), info_table(fields.items()))
+
+
+def _read_hdf5(path: Path) -> Parts:
+    from scipy.sparse import csc_array
+
+    with library_reading("10x"), import_extra("h5py", "anndata").File(path, "r") as file:
+        # Cell Ranger 3 and later write one group, "matrix". Before, each genome had its own.
+        if "matrix" not in file and len(file) > 1:
+            raise InputError(f"the file has a matrix for each of {listed(list(file))}: extract one")
+        group = file["matrix" if "matrix" in file else next(iter(file))]
+        shape = tuple(map(int, group["shape"][:2]))
+        check_sides(*shape)
+        names = ["features/id", "features/name", "features/feature_type", "genes", "gene_names"]
+        texts = [group[name] for name in (*names, "barcodes") if name in group]
+        arrays = [group[name] for name in ("data", "indices", "indptr")]
+        check_memory(2 * sum(item.nbytes for item in (*texts, *arrays)), "the sparse matrix")
+        *columns, barcodes = (item.asstr("utf-8")[:].tolist() for item in texts)
+        if not columns:
+            raise InputError("the file names no genes")
+        return csc_array(tuple(item[:] for item in arrays), shape), columns, barcodes
+
+
+def _read_matrix_market(path: Path) -> Parts:
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    with library_reading("Matrix Market"):
+        with path.open("rb") as raw, decompressed(raw) as stream:
+            rows, columns, entries, *_ = mminfo(stream)
+        check_sides(rows, columns)
+        check_memory(entries * BYTES_PER_ENTRY, "the sparse matrix")
+        with path.open("rb") as raw, decompressed(raw) as stream:
+            values = coo_array(mmread(stream))
+    genes, cells = _names_beside(path, "features", "genes"), _names_beside(path, "barcodes")
+    return values, genes or [_numbers(rows)], cells[0] if cells else _numbers(columns)
+
+
+def _names_beside(path: Path, *kinds: str) -> list[list[str]]:
+    """The columns of the file that is named like the matrix, as in GSM1_barcodes.tsv.gz."""
+    start, _, end = path.name.partition(".mtx")[0].rpartition("matrix")
+    forms = [rf"{re.escape(start)}({'|'.join(kinds)}){re.escape(end)}", "|".join(kinds)]
+    for form in forms:
+        for file in sorted(path.parent.iterdir()):
+            if re.fullmatch(rf"({form})\.(tsv|txt)(\.gz)?", file.name):
+                with open_text(file) as lines:
+                    rows = [line.split("\t") for line in lines if line.strip()]
+                return [
+                    [cell.strip(' "\n') for cell in cells] for cells in zip(*rows, strict=False)
+                ]
+    log.warning("No %s%s.tsv is beside the matrix, so numbers serve as names", start, kinds[0])
+    return []
+
+
+def _numbers(count: int) -> list[str]:
+    return list(map(str, range(count)))

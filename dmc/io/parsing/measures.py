@@ -1,0 +1,112 @@
+"""Stop at a table that holds several measures, such as counts beside FPKM."""
+
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from itertools import takewhile
+
+import numpy as np
+
+from dmc.errors import InputError, option
+from dmc.io.labels import shown
+from dmc.io.parsing.evidence import FEW_ROWS, Column
+from dmc.io.parsing.layout import reference
+from dmc.io.parsing.names import UNITS, measure, measure_and_sample, words
+
+Kinds = list[list[Column]]
+
+
+def refuse_mixed(samples: list[Column], names: list[str]) -> None:
+    kinds = _named_for_same_samples(samples) or _named_apart(samples) or _derived(samples)
+    if not kinds:
+        return
+    ways = [
+        f"{option('set_aside', _others(kinds, kind, names))} to keep {shown(kind[0].name)}"
+        + " and its like" * (len(kind) > 1)
+        for kind in kinds[:3]
+    ]
+    raise InputError(
+        f"the columns seem to hold different measures; give {', '.join(ways)}, or"
+        f" {option('first_sample', reference(names, samples[0].position))} if all are samples;"
+        " files of one sample must be joined first"
+    )
+
+
+def _named_for_same_samples(samples: list[Column]) -> Kinds:
+    """Such as "Intensity run1" and "LFQ intensity run1"."""
+    kinds: dict[str, list[Column]] = defaultdict(list)
+    measures_of: dict[str, set[str]] = defaultdict(set)
+    for column in samples:
+        kind, sample = measure_and_sample(column.name)
+        kinds[kind].append(column)
+        measures_of[sample].add(kind)
+    return list(kinds.values()) if any(len(found) > 1 for found in measures_of.values()) else []
+
+
+def _named_apart(samples: list[Column]) -> Kinds:
+    """Such as a mean among samples. One unit's name may be a sample's, if the values agree."""
+    kinds: dict[str | None, list[Column]] = defaultdict(list)
+    for column in samples:
+        kinds[measure(column.name)].append(column)
+    if len(kinds) == 2 and None in kinds and not kinds.keys().isdisjoint(UNITS):
+        first, second = (columns[0] for columns in kinds.values())
+        low, high = sorted(np.abs(column.values).sum() for column in (first, second))
+        if first.is_whole == second.is_whole and len(first.numbers) >= FEW_ROWS and high < 3 * low:
+            return []
+    return list(kinds.values()) if len(kinds) > 1 else []
+
+
+def _derived(samples: list[Column]) -> Kinds:
+    """Under any two labels, one half of the columns is the other, scaled or transformed."""
+    half = len(samples) // 2
+    if len(samples) % 2 or half < 2 or not all(column.numbers for column in samples):
+        return []
+    for kinds in [samples[:half], samples[half:]], [samples[::2], samples[1::2]]:
+        if _own_words(kinds[0]) != _own_words(kinds[1]):
+            continue
+        first, second = (np.array([column.values for column in kind[:6]]) for kind in kinds)
+        usable = ((first > 0) & (second > 0)).all(axis=0)
+        if usable.sum() < 2 * FEW_ROWS or np.array_equal(first, second):
+            continue
+        first, second = first[:, usable], second[:, usable]
+        for a in np.log(first), first * np.log(2):
+            for b in np.log(second), second * np.log(2):
+                # Replicates and paired samples differ by noise. A conversion leaves next to none.
+                spread = _unexplained(a)
+                if spread > 0.01 and _unexplained(a - b) < spread / 100:
+                    return kinds
+    return []
+
+
+def _own_words(columns: list[Column]) -> list[set[str]]:
+    """What tells each column's name from the others'."""
+    each = [set(words(column.name)) for column in columns]
+    shared = set.intersection(*each)
+    return [own - shared for own in each]
+
+
+def _unexplained(logs: np.ndarray) -> float:
+    """The typical cell, once each gene's and each sample's level is taken out."""
+    logs = logs - logs.mean(axis=0)
+    return float(np.quantile(np.abs(logs - np.median(logs, axis=1, keepdims=True)), 0.75))
+
+
+def _others(kinds: Kinds, kept: list[Column], names: list[str]) -> list[str | int]:
+    """Patterns, or else columns, that set aside all the other kinds."""
+    given: list[str | int] = []
+    for kind in kinds:
+        if kind is not kept:
+            own = [column.name for column in kind]
+            start, end = _shared_start(own), _shared_start([name[::-1] for name in own])[::-1]
+            fits = (
+                pattern
+                for pattern in (f"{start}*", f"*{end}", f"{start}*{end}")
+                if [name for name in names if fnmatchcase(name, pattern)] == own
+            )
+            pattern = min(fits, key=len, default=None) if len(own) > 1 else None
+            given += [pattern] if pattern else [reference(names, c.position) for c in kind]
+    return given
+
+
+def _shared_start(names: list[str]) -> str:
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in shared)
