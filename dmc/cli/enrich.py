@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a result of discover, mine or ensemble")
-    add("--gene-sets", required=True, metavar="FILE", help="GMT, GMX, GAF or SGD's slim mapping")
+    add("--gene-sets", required=True, metavar="FILE", help="GMT, GMX, GAF, or terms and genes")
     add("--ontology", metavar="OBO", help="carry annotations up is_a and part_of")
     add("--gene-map", metavar="FILE", help="each id's gene: two columns, or a GEO platform table")
     add("--gene-column", metavar="NAME", help="the column of genes (default: the best match)")
@@ -45,5 +45,6 @@ def run(args: argparse.Namespace) -> None:
     print(found.headline())
     if len(found):
         table = found.preview()
-        table["name"] = [printable(name[:60]) for name in table["name"]]
+        for column in {"term", "name"}.intersection(table):
+            table[column] = [printable(name[:60]) for name in table[column]]
         print("\n" + table.to_string(index=False, float_format="{:.2g}".format))

@@ -14,11 +14,12 @@ from dmc.enrichment import statistics
 from dmc.enrichment.gene_map import GeneMap
 from dmc.enrichment.gene_sets import load_gene_sets
 from dmc.enrichment.groups import Source, gene_groups, open_result
-from dmc.enrichment.matching import Match, match_genes
+from dmc.enrichment.matching import RowGenes, candidate_columns, genes_of_rows, spellings
 from dmc.enrichment.ontology import is_informative, propagate
 from dmc.enrichment.result import Enrichment
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import counted, listed
+from dmc.io.matching import CASE
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,8 @@ def enrich(
     ----------
     result : Biclusters, Ensemble, or the folder of one
     gene_sets : path or dict
-        A GMT, GMX or GAF file or SGD's slim mapping, perhaps gzipped; or genes by set name.
+        A GMT, GMX or GAF file, SGD's slim mapping, or a table of terms and genes, perhaps
+        gzipped; or genes by set name.
     ontology : path, optional
         An OBO file. Annotations are carried up `is_a` and `part_of`, and obsolete terms are
         replaced or dropped.
@@ -68,12 +70,17 @@ def enrich(
     min_size = check_count("min_size", min_size, least=1)
     max_size = None if max_size is None else check_count("max_size", max_size, least=min_size)
     opened = open_result(result)
-    groups, sets = gene_groups(opened), load_gene_sets(gene_sets)
-    match = match_genes(opened.matrix, sets, gene_map, gene_column)
+    groups = gene_groups(opened)
+    columns = candidate_columns(opened.matrix, gene_map, gene_column)
+    ids = {heading: spellings(cells) for heading, cells in columns.items()}
+    sets = load_gene_sets(gene_sets, set().union(*ids.values()))
+    match = genes_of_rows(columns, ids, sets, mapped=gene_map is not None)
     if ontology is not None:
         sets = propagate(sets, ontology)
     elif sets.needs_ontology:
-        log.warning("Without --ontology, a GAF's terms have no names and no genes from below.")
+        log.warning(
+            "Without %s, a GAF's terms have no names and no genes from below.", option("ontology")
+        )
 
     rows = np.flatnonzero(groups.eligible & (match.of_row >= 0))
     background, genes = np.unique(match.of_row[rows], return_inverse=True)
@@ -133,7 +140,7 @@ def origin(source: object) -> str | None:
     return Path(source).name if isinstance(source, str | PathLike) else "given in Python"
 
 
-def mapping_counts(match: Match, measured: np.ndarray, background: np.ndarray) -> dict[str, Any]:
+def mapping_counts(match: RowGenes, measured: np.ndarray, background: np.ndarray) -> dict[str, Any]:
     unmatched = background[match.in_sets[background] < 0]
     return {
         "matched_by": match.column,
@@ -143,7 +150,8 @@ def mapping_counts(match: Match, measured: np.ndarray, background: np.ndarray) -
         "background": len(background),
         "unmatched": len(unmatched),
         "unmatched_examples": [match.names[gene] for gene in unmatched[:3]],
-        "matched_ignoring_case": match.other_case,
+        "matched_ignoring_case": match.loose.get(CASE.ignored, 0),
+        "matched_despite": {k: n for k, n in match.loose.items() if n and k != CASE.ignored},
     }
 
 
@@ -161,4 +169,6 @@ def describe_mapping(summary: dict[str, Any]) -> list[str]:
         "rows_with_several_genes": "Rows with several genes, counted as the first known one",
         "matched_ignoring_case": "Genes matched by ignoring case (check the species)",
     }
+    for ignored, count in summary.get("matched_despite", {}).items():
+        lines.append(f"Names matched despite {ignored}: {count:,}.")
     return lines + [f"{text}: {summary[key]:,}." for key, text in optional.items() if summary[key]]

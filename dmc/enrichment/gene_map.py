@@ -1,7 +1,8 @@
 """Tables that give a gene for each probe: two columns, or a GEO platform table."""
 
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from os import PathLike
 from typing import TypeAlias
@@ -10,21 +11,29 @@ import pandas as pd
 
 from dmc.errors import InputError
 from dmc.io.labels import shown, text_columns
+from dmc.io.matching import match_genes, unversioned
 from dmc.io.sheets import read_sheet
 from dmc.io.text import open_text
+
+log = logging.getLogger(__name__)
 
 GeneMap: TypeAlias = str | PathLike[str] | Mapping[str, str] | pd.Series | pd.DataFrame
 SEVERAL = " /// "  # as GEO joins the genes of one probe
 PLATFORM_START = re.compile(r"\^|!|#ID\s*=")  # SOFT, or the site's "full table"
 
 
-def map_columns(source: GeneMap, ids: pd.Index, key: Callable[[str], str]) -> pd.DataFrame:
-    """The map's other columns, a row for each id, "" where it has none. Ids compare by `key`."""
-    table, ids = as_table(source), ids.map(key)
+def map_columns(source: GeneMap, genes: pd.Index) -> pd.DataFrame:
+    """The map's other columns, a row for each of the matrix's genes, "" where it has none."""
+    table = as_table(source)
     if table.shape[1] < 2 or table.empty:
         raise InputError("the gene map needs two columns: the matrix's ids, and their genes")
-    keys = {name: cells.map(key) for name, cells in table.items()}
+    keys = {name: cells.map(unversioned) for name, cells in table.items()}
+    ids = genes.map(unversioned)
     name = max(keys, key=lambda name: ids.isin(keys[name]).sum())
+    matches = match_genes(ids, keys[name])
+    for note in matches.notes("gene"):
+        log.warning("In the gene map: %s", note)
+    ids = ids.where(matches.positions < 0, keys[name].to_numpy()[matches.positions])
     table = table.drop(columns=name).set_axis(pd.Index(keys[name]))
     if not (wanted := table.index.isin(ids)).any():
         raise InputError(

@@ -1,25 +1,33 @@
-"""Gene sets, from GMT, GMX, GAF, SGD's slim mapping or a dictionary."""
+"""Gene sets, from a table such as a GMT, a GAF, SGD's slim mapping or a dictionary."""
 
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from dmc.enrichment.set_tables import NamedSet, named_sets
 from dmc.enrichment.statistics import incidence
 from dmc.errors import InputError
+from dmc.io.files import binary_format, reading
+from dmc.io.matching import unversioned
+from dmc.io.parsing.fields import split
+from dmc.io.sheets import read_rows
 from dmc.io.text import open_text
 
 log = logging.getLogger(__name__)
 
 GO_ID = re.compile(r"GO:\d{7}")
-WEIGHT = re.compile(r",\d\.\d+$")  # Enrichr's older libraries have "TP53,1.0"
+TERM_ID = re.compile(r"[A-Za-z_]+:\w+")
+COMMENTS = ("!", "#")
+HEAD_LINES = 200
 ASPECTS = {"P": "process", "F": "function", "C": "component"}
 Line = tuple[int, list[str]]  # a line's number and its fields
 Term = tuple[str, str, str]  # id, name and aspect
@@ -35,7 +43,7 @@ class GeneSets:
 
 
 @dataclass
-class Collector:
+class GeneSetsBuilder:
     """Gathers annotations as a reader meets them."""
 
     genes: dict[str, int] = field(default_factory=dict)
@@ -46,7 +54,7 @@ class Collector:
     synonyms: set[tuple[str, int]] = field(default_factory=set)
 
     def gene(self, name: str) -> int:
-        return self.genes.setdefault(name, len(self.genes))
+        return self.genes.setdefault(unversioned(name), len(self.genes))
 
     def annotate(self, genes: Iterable[int], term: Term, key: object) -> None:
         index = self.terms.setdefault(key, len(self.terms))
@@ -68,70 +76,86 @@ class Collector:
         )
 
 
-def load_gene_sets(source: str | PathLike[str] | Mapping[str, Iterable[str]]) -> GeneSets:
+def load_gene_sets(
+    source: str | PathLike[str] | Mapping[str, Iterable[str]], measured: Collection[str] = ()
+) -> GeneSets:
+    """`measured` holds the matrix's genes in capitals, which show where a table has its genes."""
     if isinstance(source, Mapping):
         if any(isinstance(genes, str) or not np.iterable(genes) for genes in source.values()):
             raise InputError("each gene set must be a list of names, not one string or number")
-        rows = ([str(term), "", *map(str, genes)] for term, genes in source.items())
-        sets, origin = read_gmt(enumerate(rows, 1)), "the dictionary"
+        named = (NamedSet(str(term), "", list(map(str, genes))) for term, genes in source.items())
+        sets, origin = from_lists(named), "the dictionary"
     else:
-        sets, origin = read_file(source), str(source)
+        sets, origin = read_file(source, measured), str(source)
     if not sets.members.nnz:
         raise InputError(
-            f"{origin} holds no gene sets: expected GAF, SGD's slim mapping or GMT"
-            " (a name, a description, then the genes, separated by tabs)"
+            f"{origin} holds no gene sets: expected GAF, SGD's slim mapping, or a table with a set"
+            " in each row (GMT), in each column, or a term and a gene in each row"
         )
     return sets
 
 
-def read_file(path: str | PathLike[str]) -> GeneSets:
-    """The first lines tell the format. Only its name tells a GMX from a GMT."""
-    with open_text(path) as file:
-        lines = split_lines(file)
-        if str(path).lower().endswith((".gmx", ".gmx.gz")):  # a set in each column
-            columns = zip_longest(*(fields for _, fields in lines), fillvalue="")
-            return read_gmt(enumerate(map(list, columns), 1))
-        head = list(islice(lines, 20))
-        reader = read_gmt
-        if any(is_annotation(fields, term=4, aspect=8) for _, fields in head):
-            reader = read_gaf
-        elif any(is_annotation(fields, term=5, aspect=3) for _, fields in head):
-            reader = read_slim
-        return reader(chain(head, lines))
+def read_file(path: str | PathLike[str], measured: Collection[str]) -> GeneSets:
+    name = Path(path).name if isinstance(path, str | PathLike) else ""
+    with reading(path) as file:
+        if binary_format(file):
+            return from_lists(named_sets(read_rows(file), measured, name))
+    with open_text(path) as text:
+        head = list(islice(text, HEAD_LINES))
+        separator = find_separator(head)
+        lines = split_lines(chain(head, text), separator)
+        first = list(islice(lines, 20))
+        lines = chain(first, lines)
+        is_declared = any(line.startswith("!gaf-version") for line in head)
+        if is_declared or any(is_gaf(fields) for _, fields in first):
+            return read_gaf(line for line in lines if any(line[1]))
+        if any(is_slim(fields) for _, fields in first):
+            return read_slim(lines)
+        return from_lists(named_sets([fields for _, fields in lines], measured, name))
 
 
-def split_lines(file: Iterable[str]) -> Iterator[Line]:
+def find_separator(head: list[str]) -> str:
+    """Sets differ in size, so rows need not be even. Tabs win, as descriptions hold commas."""
+    lines = [line for line in head if line.strip() and not line.startswith(COMMENTS)]
+    held = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
+    return "\t" if held["\t"] or not lines else max(held, key=held.__getitem__)
+
+
+def split_lines(file: Iterable[str], separator: str) -> Iterator[Line]:
+    """Empty lines stay, since one may be a GMX's row of descriptions."""
     for number, line in enumerate(file, 1):
-        if line.strip() and not line.startswith(("!", "#")):
-            yield number, [cell.strip(' "\r\n') for cell in line.split("\t")]
+        if not line.startswith(COMMENTS):
+            yield number, split(line.rstrip("\n"), separator)
 
 
-def is_annotation(fields: list[str], term: int, aspect: int) -> bool:
-    if len(fields) <= max(term, aspect):
+def is_gaf(fields: list[str]) -> bool:
+    """A term's id in column 5, and then an aspect of the Gene Ontology or a taxon."""
+    if len(fields) < 9 or not TERM_ID.fullmatch(fields[4]):
         return False
-    return fields[aspect] in ASPECTS and bool(GO_ID.fullmatch(fields[term]))
+    has_taxon = any(cell.lower().startswith(("taxon:", "ncbitaxon:")) for cell in fields[12:13])
+    return has_taxon or (fields[8] in ASPECTS and fields[4].startswith("GO:"))
 
 
-def read_gmt(lines: Iterable[Line]) -> GeneSets:
-    found = Collector()
-    for _, fields in lines:
-        if genes := [found.gene(WEIGHT.sub("", name)) for name in fields[2:] if name]:
-            term, name = fields[:2]
-            if name.lower() in ("", "na") or "://" in name:  # MSigDB puts an address here
-                name = term
+def is_slim(fields: list[str]) -> bool:
+    return len(fields) > 5 and fields[3] in ASPECTS and bool(GO_ID.fullmatch(fields[5]))
+
+
+def from_lists(sets: Iterable[NamedSet]) -> GeneSets:
+    found = GeneSetsBuilder()
+    for term, description, names in sets:
+        if genes := [found.gene(name) for name in names if name]:
+            if description.lower() in ("", "na") or "://" in description:  # MSigDB's addresses
+                description = term
             # Two different sets that share a name stay two sets.
-            found.annotate(genes, (term, name, ""), key=(term, frozenset(genes)))
-    as_genes = sum(name in found.genes and name not in term for term, name, _ in found.described)
-    if 2 * as_genes > len(found.described):
-        log.warning("GMT's second column is a description, so the genes in it are left out.")
+            found.annotate(genes, (term, description, ""), key=(term, frozenset(genes)))
     return found.finish()
 
 
 def read_gaf(lines: Iterable[Line]) -> GeneSets:
-    found, negated = Collector(), 0
+    found, negated = GeneSetsBuilder(), 0
     for number, fields in lines:
-        if not is_annotation(fields, term=4, aspect=8):
-            raise InputError(f"line {number} lacks GAF's GO id (column 5) or aspect (column 9)")
+        if len(fields) < 9 or not TERM_ID.fullmatch(fields[4]):
+            raise InputError(f"line {number} lacks GAF's term id (column 5) or aspect (column 9)")
         _, identifier, symbol, qualifier, term = fields[:5]
         # By symbol, since a database may hold several entries for one gene's proteins.
         gene = found.gene(symbol or identifier)
@@ -142,16 +166,17 @@ def read_gaf(lines: Iterable[Line]) -> GeneSets:
         if "NOT" in qualifier.upper().split("|"):
             negated += 1
         else:
-            found.annotate([gene], (term, term, ASPECTS[fields[8]]), key=term)
+            aspect = ASPECTS.get(fields[8], "") if term.startswith("GO:") else ""
+            found.annotate([gene], (term, term, aspect), key=term)
     if negated:
         log.info("Left out %s annotations qualified by NOT.", f"{negated:,}")
     return found.finish(needs_ontology=True)
 
 
 def read_slim(lines: Iterable[Line]) -> GeneSets:
-    found = Collector()
+    found = GeneSetsBuilder()
     for _, fields in lines:
-        if is_annotation(fields, term=5, aspect=3):  # "other" and the like have no GO id
+        if is_slim(fields):  # "other" and the like have no GO id
             feature, symbol, identifier, aspect, name, term = fields[:6]
             gene = found.ids.get(feature)
             if gene is None:

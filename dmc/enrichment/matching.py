@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +11,15 @@ import pandas as pd
 
 from dmc.enrichment.gene_map import GeneMap, map_columns
 from dmc.enrichment.gene_sets import GeneSets
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import as_texts, listed, shown
+from dmc.io.matching import NO_GENE, SECOND_ID, VERSION, gene_ids, match_genes
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)
 
 ROW_NAMES = "the row names"
 TOO_FEW, FEW = 0.05, 0.25  # shares of the shorter of the two gene lists
-NO_GENE = {"", "-", "--", "---", "?", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"}
-SEPARATORS = re.compile(r"\s*(?://+|[|;])\s*|,(?=\S)")
-ENSEMBL_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+(?:_PAR_Y)?$")
 NUMBERED_GENES = re.compile(r"entrez|gene.?id|^gene$|locus", re.IGNORECASE)
 ID_KINDS = {
     "probe ids": r".+_(at|st)|ILMN_\d+|A_\d+_P\d+|cg\d{8}|TC\w+\.\w+\.\d",
@@ -35,61 +33,43 @@ ID_KINDS = {
 
 
 @dataclass(frozen=True)
-class Match:
+class RowGenes:
     column: str
     of_row: np.ndarray  # each row's gene; -1 where it has none, as a control probe
     names: list[str]  # each gene's name in the user's data
     in_sets: np.ndarray  # each gene's place in the gene sets; -1 where they lack it
     several: np.ndarray  # marks the rows that named more than one gene
-    other_case: int  # genes found only when case is ignored
+    loose: dict[str, int]  # how many names matched only despite a difference, by its kind
 
     @property
     def known(self) -> int:
         return int((self.in_sets >= 0).sum())
 
 
-class Finder:
-    """Looks a name up in the gene sets, without Ensembl's version and, if need be, its case."""
-
-    def __init__(self, sets: GeneSets) -> None:
-        self.exact = {unversioned(name): gene for name, gene in sets.lookup.items()}
-        self.folded: dict[str, int] = {}
-        for name, gene in self.exact.items():
-            if self.folded.setdefault(name.upper(), gene) != gene:
-                self.folded[name.upper()] = -1  # flies have genes that differ only in case
-        symbols = Counter(name.upper() for name in sets.genes)
-        self.folded |= {
-            name.upper(): gene for gene, name in enumerate(sets.genes) if symbols[name.upper()] == 1
-        }
-
-    def __call__(self, cell: str) -> tuple[str, int]:
-        """The first of the cell's names that the sets know, else its first; "" if it has none."""
-        parts = [cell] if cell in self.exact else SEPARATORS.split(cell)
-        names = [unversioned(part) for part in parts if part not in NO_GENE or part in self.exact]
-        for name in names:
-            if (gene := self.exact.get(name, self.folded.get(name.upper(), -1))) >= 0:
-                return name, gene
-        return (names[0] if names else ""), -1
+def spellings(cells: Sequence[str]) -> set[str]:
+    """Every id in these cells, in capitals, for a quick count of the genes that two lists share."""
+    return {name for cell in set(cells) for name in gene_ids(cell.upper())}
 
 
-def unversioned(name: str) -> str:
-    return ENSEMBL_VERSION.sub(r"\1", name) if name.startswith("ENS") else name
+def genes_of_rows(
+    columns: dict[str, Sequence[str]], ids: dict[str, set[str]], sets: GeneSets, mapped: bool
+) -> RowGenes:
+    """Match by the column in which the gene sets know the most genes, given its `spellings`."""
+    known = spellings(list(sets.lookup))
 
+    def count(column: str) -> int:
+        shared = len(ids[column] & known)
+        return 0 if is_row_count(ids[column], shared, sets) else shared
 
-def match_genes(
-    matrix: Matrix, sets: GeneSets, gene_map: GeneMap | None, gene_column: str | None
-) -> Match:
-    """Match by the column in which the gene sets know the most genes."""
-    find = Finder(sets)
-    columns = candidate_columns(matrix, gene_map, gene_column)
-    matches = [match_column(name, cells, find) for name, cells in columns.items()]
-    best = max(matches, key=lambda match: 0 if is_row_count(match, sets) else match.known)
+    heading = max(columns, key=count)
+    best = match_column(heading, columns[heading], sets)
     share = best.known / max(1, min(len(best.names), len(sets.genes)))
-    if share < TOO_FEW or is_row_count(best, sets):
-        best = matches[0] if kind_of(best.names) == "names" else best  # not a description
-        raise InputError(likely_cause(best, sets, mapped=gene_map is not None))
+    if share < TOO_FEW or is_row_count(best.names, best.known, sets):
+        if kind_of(best.names) == "names":  # a description would explain nothing
+            best = match_column(*next(iter(columns.items())), sets)
+        raise InputError(likely_cause(best, sets, mapped))
     if share < FEW:
-        log.warning("Warning: %s", likely_cause(best, sets, mapped=gene_map is not None))
+        log.warning("Warning: %s", likely_cause(best, sets, mapped))
     return best
 
 
@@ -98,7 +78,7 @@ def candidate_columns(
 ) -> dict[str, Sequence[str]]:
     table = pd.DataFrame() if matrix.gene_info is None else matrix.gene_info
     if gene_map is not None:
-        table = map_columns(gene_map, matrix.genes, key=unversioned)
+        table = map_columns(gene_map, matrix.genes)
     columns = {str(name): as_texts(cells) for name, cells in table.items()}
     if gene_column is not None:
         if gene_column not in columns:
@@ -116,30 +96,43 @@ def candidate_columns(
     return {ROW_NAMES: matrix.genes.tolist(), **names}
 
 
-def match_column(column: str, cells: Sequence[str], find: Finder) -> Match:
+def match_column(column: str, cells: Sequence[str], sets: GeneSets) -> RowGenes:
+    """A row's gene is the first of its cell's names that the sets know, or else its first."""
+    listed_names = {cell: [cell] if cell in sets.lookup else gene_ids(cell) for cell in cells}
+    wanted = list(dict.fromkeys(name for names in listed_names.values() for name in names))
+    identities = list(sets.lookup.values())
+    matches = match_genes(wanted, sets.lookup, identities)
+    place = dict(zip(wanted, np.array([*identities, -1])[matches.positions].tolist(), strict=True))
+    # Where a synonym makes the doubt, a symbol settles it.
+    settled = match_genes(matches.ambiguous, sets.genes)
+    place.update(zip(matches.ambiguous, settled.positions.tolist(), strict=True))
+
     genes: dict[int | str, int] = {}
     names: list[str] = []
     in_sets, of_row = [], np.full(len(cells), -1)
     for row, cell in enumerate(cells):
-        name, place = find(cell.strip())
-        if name:
-            of_row[row] = genes.setdefault(place if place >= 0 else name, len(genes))
+        if options := listed_names[cell]:
+            name = next((name for name in options if place[name] >= 0), options[0])
+            of_row[row] = genes.setdefault(place[name] if place[name] >= 0 else name, len(genes))
             if of_row[row] == len(names):
                 names.append(name)
-                in_sets.append(place)
+                in_sets.append(place[name])
     several = np.array(["///" in cell for cell in cells])
-    folded = sum(
-        at >= 0 and name not in find.exact for name, at in zip(names, in_sets, strict=True)
-    )
-    return Match(column, of_row, names, np.array(in_sets, np.int64), several, folded)
+    loose: Counter[str] = Counter()
+    for ignored, pairs in [*matches.loose.items(), *settled.loose.items()]:
+        loose[ignored] += len(pairs.keys() & names)
+    # These differences were gone before the names were compared.
+    for cell, options in listed_names.items():
+        if options != [cell] and "///" not in cell and any(place[name] >= 0 for name in options):
+            loose[(SECOND_ID if len(options) > 1 else VERSION).ignored] += 1
+    return RowGenes(column, of_row, names, np.array(in_sets, np.int64), several, dict(loose))
 
 
-def is_row_count(match: Match, sets: GeneSets) -> bool:
+def is_row_count(names: Collection[str], known: int, sets: GeneSets) -> bool:
     """Rows numbered 1, 2, 3... meet Entrez ids by accident, unless the sets are numbered too."""
-    if not match.names or not all(name.isdecimal() for name in match.names):
+    if not names or not all(name.isdecimal() for name in names):
         return False
-    dense = max(map(int, match.names)) <= 2 * len(match.names)
-    return dense and match.known < 0.9 * len(sets.genes)
+    return max(map(int, names)) <= 2 * len(names) and known < 0.9 * len(sets.genes)
 
 
 def kind_of(names: Sequence[str]) -> str:
@@ -152,11 +145,11 @@ def kind_of(names: Sequence[str]) -> str:
     return kinds.most_common(1)[0][0] if kinds else "blanks"
 
 
-def likely_cause(match: Match, sets: GeneSets, mapped: bool) -> str:
+def likely_cause(match: RowGenes, sets: GeneSets, mapped: bool) -> str:
     ours, theirs = kind_of(match.names), kind_of(sets.genes)
     count = f"only {match.known:,} of {len(match.names):,} genes are in the gene sets"
-    advice = "give a gene map (--gene-map) between the two"
-    if is_row_count(match, sets):
+    advice = f"give a gene map ({option('gene_map')}) between the two"
+    if is_row_count(match.names, match.known, sets):
         count, ours = "the genes cannot be matched", "row numbers"
     elif ours == theirs or "yeast ORF names" in (ours, theirs):
         advice = f"they may be for different species; if not, {advice}"

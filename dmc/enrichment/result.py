@@ -121,7 +121,8 @@ class Enrichment:
         """The best terms of the first few biclusters or clusters that have any."""
         first = self.labels[self.hits["list"].unique()[:SHOWN]]
         table = self.best(3, first)
-        return table[[self.noun, "name", "overlap", "list_size", "term_size", "p_value", "fdr"]]
+        names = ["term", "name"] if (table["term"] != table["name"]).any() else ["term"]
+        return table[[self.noun, *names, "overlap", "list_size", "term_size", "p_value", "fdr"]]
 
     def __repr__(self) -> str:
         return f"<Enrichment: {self.headline()}>"

@@ -7,6 +7,7 @@ import dmc
 from dmc.enrichment.gene_sets import load_gene_sets
 from dmc.enrichment.ontology import propagate
 from tests.enrichment.cases import biclusters, gaf, go, obo
+from tests.io.test_formats import workbook
 from tests.shared import DATA, needs_shared
 
 GMT = "one\tFirst, by far\tA\tB\ntwo\thttps://example.org/two\tB\tC\tC\n"
@@ -77,7 +78,6 @@ def test_slim_mapping_has_symbols_and_no_roots(write):
     ("content", "message"),
     [
         ("", "holds no gene sets"),
-        ("one,first,A,B\n", "separated by tabs"),
         (gaf([("A", 1)]) + "DB\tIDB\tB\n", "line 3 lacks"),
         (gzip.compress(GMT.encode())[:-9], "cut short"),
     ],
@@ -143,6 +143,52 @@ def test_weights_are_no_part_of_a_name(write):
     assert load_gene_sets(write("one\t\tA,1.0\tB,0.25\n")).genes == ["A", "B"]
 
 
-def test_a_gmt_without_descriptions_gets_a_warning(write, caplog):
-    load_gene_sets(write("one\tA\tB\tC\ntwo\tB\tA\tD\n"))
-    assert "second column is a description" in caplog.text
+SETS = {"heat": {"A", "B", "C"}, "cold": {"D", "E", "B"}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "heat|A|B|C/cold|D|E|B",
+        "heat|A|B|C/cold|shock|D|E|B",
+        "heat,shock,A,B,C/cold,,D,E,B",
+        "heat|A, B, C/cold|D, E, B",
+        "heat|cold/A|D/B|E/C|B",
+        "heat|cold/|/A|D/B|E/C|B",
+        "heat|cold/na|na/A|D/B|E/C|B",
+        "My sets;/heat;cold/A;D/B;E/C;B",
+        ",heat,cold/1,A,D/2,B,E/3,C,B/4,NA,NA",
+        "heat|A/heat|B/heat|C/cold|D/cold|E/cold|B",
+        "gene,module/A,heat/B,heat/C,heat/D,cold/E,cold/B,cold",
+        "A|heat/B|heat,cold/C|heat/D|cold/E|cold",
+        "term|about|gene/heat|x|A/heat|x|B/heat|x|C/cold|x|D/cold|x|E/cold|x|B",
+        ",kind,set,rank,symbol,entrez/1,H,heat,1,A,11/2,H,heat,2,B,12/3,H,heat,3,C,13"
+        "/4,H,cold,1,D,14/5,H,cold,2,E,15/6,H,cold,3,B,12",
+    ],
+)
+def test_layouts_of_the_same_sets(write, text):
+    path = write(text.replace("/", "\n").replace("|", "\t") + "\n")
+    table = dmc.enrich(biclusters([*"ABCDEF"], [range(5)]), path, fdr=1).to_frame()
+    assert {row.term: set(row.genes.split(", ")) for row in table.itertuples()} == SETS
+    assert not table["name"].isin([*"ABCDE"]).any()
+
+
+def test_sets_and_descriptions_named_after_genes_stay_names(write):
+    sets = load_gene_sets(write("A\tA\tB\tC\nB\tB\tC\tD\nC\t2\tD\tA\n"), {*"ABCD2"})
+    assert contents(sets) == {"A": {*"BC"}, "B": {*"CD"}, "C": {*"DA"}}
+
+
+def test_sets_in_the_columns_of_a_workbook(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", sets=[["heat", "cold"], [*"AD"], [*"BE"], [*"CB"]])
+    assert contents(load_gene_sets(path, {*"ABCDE"})) == SETS
+
+
+def test_a_gaf_of_another_ontology(write):
+    text = gaf([("A", 1), ("B", 1)]).replace("GO:", "PO:").replace("\tP\t", "\tA\t")
+    for content in text, text.partition("\n")[2]:
+        assert contents(load_gene_sets(write(content))) == {"PO:9000001": {"A", "B"}}
+
+
+def test_the_preview_shows_a_sets_own_name(write):
+    found = dmc.enrich(biclusters([*"ABCD"], [[0, 1]]), write(GMT), fdr=1)
+    assert found.preview().loc[0, ["term", "name"]].tolist() == ["one", "First, by far"]

@@ -98,11 +98,11 @@ def test_genes_that_differ_only_in_case_stay_apart():
 @pytest.mark.parametrize(
     ("genes", "members", "cause"),
     [
-        (PROBES, SYMBOLS, "has probe ids .* have symbols .*--gene-map"),
-        ([f"ENSG{n:011}" for n in range(30)], SYMBOLS, "Ensembl gene ids .*--gene-map"),
+        (PROBES, SYMBOLS, "has probe ids .* have symbols .*gene_map"),
+        ([f"ENSG{n:011}" for n in range(30)], SYMBOLS, "Ensembl gene ids .*gene_map"),
         ([f"YAL{n:03}W" for n in range(30)], SYMBOLS, "different species"),
         ([f"ABC{n}" for n in range(30)], SYMBOLS, "different species"),
-        ([str(n) for n in range(30)], range(0, 90, 3), "row numbers .*--gene-map"),
+        ([str(n) for n in range(30)], range(0, 90, 3), "row numbers .*gene_map"),
     ],
 )
 def test_names_the_likely_cause_when_almost_none_map(genes, members, cause):
@@ -156,3 +156,11 @@ def test_other_types_of_sets_and_sheets_are_refused():
         dmc.enrich(result, {"set": 5})
     with pytest.raises(dmc.InputError, match="not dict"):
         dmc.associate(result, {"a": 1})
+
+
+@pytest.mark.parametrize("form", ["{}.0", "S{0}|{0}", "S{0} ({0})"])
+def test_ids_that_were_floats_or_stand_beside_a_symbol(form):
+    result = biclusters([form.format(n) for n in range(500, 530)], [range(4)])
+    found = dmc.enrich(result, {"first": range(500, 505)})
+    assert counts(found) == [4, 4, 5, 30]
+    assert list(found.summary["matched_despite"].values()) == [5]
