@@ -56,9 +56,7 @@ def speed(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
-    imports = "import dmc.io.read, pandas; "
-    warm_up = imports + LOADERS["dmc"].format(str(table(folder, "3 decimals")))
-    subprocess.run([sys.executable, "-c", warm_up], check=True)  # compiles, if it must
+    imports = "import dmc.preprocess.steps, pandas; "
     baseline = peak_memory([sys.executable, "-c", imports])
 
     def row(kind: str) -> list[object]:
@@ -72,7 +70,7 @@ def memory(folder: Path) -> None:
 
 
 def fresh(folder: Path) -> None:
-    """In a new process that has imported pandas, so that dmc's own imports and Numba's count."""
+    """In a new process that has imported pandas, so that dmc's own imports count."""
     compileall.compile_dir(Path(dmc.__file__).parent, quiet=1)  # as installing does
 
     def milliseconds(loader: str, path: Path) -> int:

@@ -12,6 +12,7 @@ from dmc.io.labels import listed, shown, text_columns
 from dmc.io.samples import Sheet, join_sheet, without_unknowns
 from dmc.io.scale import scale_of
 from dmc.matrix import Matrix
+from dmc.preprocess.steps import sample_totals
 
 log = logging.getLogger(__name__)
 
@@ -119,4 +120,4 @@ def sample_depths(matrix: Matrix) -> np.ndarray | None:
         return np.array(matrix.source["depth"], float)
     if scale_of(matrix).kind != "counts":
         return None
-    return matrix.values.sum(axis=0, dtype=float, where=~np.isnan(matrix.values))
+    return sample_totals(matrix)

@@ -13,16 +13,15 @@ import orjson
 import pandas as pd
 from scipy import sparse
 
-from dmc.biclusters.export import sample_scores
 from dmc.biclusters.ragged import Ragged
 from dmc.biclusters.result import Biclusters
+from dmc.biclusters.scoring import score_blocks
 from dmc.errors import InputError
 from dmc.io.folder import read_run
 
 if TYPE_CHECKING:
     from dmc.ensemble.result import Ensemble
 
-MOST_SCORED = 20_000_000  # cells at once; a score takes the room of about five while it is ranked
 Result: TypeAlias = "Biclusters | Ensemble"
 Source: TypeAlias = "Result | str | PathLike[str]"
 
@@ -74,8 +73,13 @@ def measured_genes(result: Biclusters) -> np.ndarray:
     Counts list thousands of genes that no sample expresses. In the background, they would make
     every term of the tissue seem enriched.
     """
-    values = result.matrix.values
-    least, largest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    if result.preprocessed is not None:
+        return np.isin(np.arange(len(result.gene_names)), result.preprocessed.genes)
+    data = result.matrix.data
+    if result.matrix.is_sparse:
+        least, largest = (end.toarray().ravel() for end in (data.nanmin(1), data.nanmax(1)))
+    else:
+        least, largest = np.fmin.reduce(data, axis=1), np.fmax.reduce(data, axis=1)
     measured = ~np.isnan(largest)
     if result.method == "discover" or (result.pattern == "scaling" and not result.zero_as):
         measured &= (least != 0) | (largest != 0)
@@ -98,16 +102,11 @@ def as_groups(noun: str, sets: Ragged, names: pd.Index, eligible: np.ndarray) ->
     return Groups(noun, np.arange(sets.n_sets), members, names, eligible)
 
 
-def score_batches(result: Result, first: int = 0) -> Iterator[tuple[int, np.ndarray]]:
+def score_batches(result: Result) -> Iterator[tuple[int, np.ndarray]]:
     """For runs of biclusters or gene groups: the first's place, and their level in each sample."""
     width = len(result.matrix.samples)
     if isinstance(result, Biclusters):
-        genes = np.count_nonzero(np.bincount(result.rows.items))
-        if (half := len(result) // 2) and (5 * len(result) + genes) * width > MOST_SCORED:
-            yield from score_batches(result[:half], first)
-            yield from score_batches(result[half:], first + half)
-        elif len(result):
-            yield first, sample_scores(result).to_numpy()
+        yield from ((part.start, scores) for part, scores in score_blocks(result) if len(scores))
     elif result.axis == "genes":
         values = result.prepared(np.arange(width))
         means = [values[:, result.labels == at].mean(axis=1) for at in range(result.n_clusters)]

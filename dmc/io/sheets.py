@@ -84,7 +84,7 @@ def read_rows(path: Path) -> list[list[str]]:
     rows: list[list[str]] = []
     with opened as lines:
         separator = "\t" if kind else _separator([text for _, text in lines.head()])
-        for _, text in chain.from_iterable(lines.blocks()):
+        for _, text in chain.from_iterable(block.lines() for block in lines.blocks()):
             if any(fields := split(text, separator)):
                 rows.append(fields)
                 if len(rows) % 10_000 == 0:

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import dmc
-from dmc.biclusters.export import sample_scores
-from dmc.enrichment import groups
+from dmc.biclusters import data
+from dmc.biclusters.scoring import sample_scores
 from dmc.enrichment.annotations import DEPTH, gather_annotations
 from dmc.enrichment.associations import associate
 from dmc.io.read import read
@@ -45,7 +45,7 @@ def scipy_tests(result, sheet):
 
 @pytest.mark.parametrize(("width", "decimals"), [(24, 9), (24, 1), (90, 1)])
 def test_equals_scipy_one_test_at_a_time(width, decimals, monkeypatch):
-    monkeypatch.setattr(groups, "MOST_SCORED", 15 * width)
+    monkeypatch.setattr(data, "BATCH_ITEMS", 2 * width)
     rng = np.random.default_rng(width)
     result = result_of(width, [rng.choice(width, size, replace=False) for size in (5, 9, 14)])
     sheet = pd.DataFrame(

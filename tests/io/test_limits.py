@@ -39,8 +39,8 @@ def test_the_limit_is_above_what_users_bring():
 
 def test_a_gzip_that_outgrows_memory_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 100_000_000)
-    blocks, split = [], body._cells
-    monkeypatch.setattr(body, "_cells", lambda *args: blocks.append(1) or split(*args))
+    blocks, split = [], body._regular_rows
+    monkeypatch.setattr(body, "_regular_rows", lambda *args: blocks.append(1) or split(*args))
     path = written(tmp_path, gzip.compress(HEADER) + gzip.compress(ZEROS * 1_000) * 1_000)
     refuses(lambda: read(path), r"needs .* GB of memory, but 0.1 GB is free")
     assert len(blocks) < 10

@@ -13,8 +13,8 @@ import pytest
 
 import dmc
 from dmc.io.describe import describe
-from dmc.io.parsing import lines
-from dmc.io.parsing.fields import split, unquoted_line
+from dmc.io.parsing import body, lines
+from dmc.io.parsing.layout import Layout
 from dmc.io.parsing.numbers import SPELLINGS, BadCell, Notation
 from dmc.io.read import read
 from dmc.io.sheets import read_sheet
@@ -103,11 +103,12 @@ def hard_numbers(rng, count):
         yield f"{rng.random() / 1000:.20f}"
 
 
-def test_numbers_are_correctly_rounded():
+def test_numbers_are_correctly_rounded(tmp_path):
     cells = list(hard_numbers(random.Random(0), 4_000 * ROUNDS))
     cells += ["9007199254740993", "1e23", "5e-324", "1.7976931348623157e308", "1" * 30, "-0"]
-    values = Notation().parse_all(pa.array(cells))
-    assert values.tobytes() == np.array(list(map(float, cells))).tobytes()
+    matrix = read(written(tmp_path, "gene\ta\ng\t" + "\ng\t".join(cells)))
+    for values in matrix.values, Notation().parse_all(pa.array(cells)):
+        assert values.tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
 @pytest.mark.parametrize("decimal", ".,")
@@ -123,14 +124,19 @@ def test_many_cells_at_once_parse_as_each_alone(decimal):
         assert repr(value) == repr(notation.parse(cell.strip())), cell
 
 
-@pytest.mark.parametrize("separator", "\t, ")
-def test_the_quick_way_through_quotes_equals_a_split(separator):
-    rng = random.Random(2)
-    cells = ["1", "a", '"b"', f'"c{separator}d"', '""', '"e""f"', '5"', "", " 2"]
-    for _ in range(2_000 * ROUNDS):
-        text = separator.join([rng.choice(cells[:7]), *rng.choices(cells, k=rng.randrange(4))])
-        quick = [cell.strip() for cell in unquoted_line(text, separator).split("\0")]
-        assert quick == split(text, separator), text
+@pytest.mark.parametrize(("separator", "decimal"), ["\t.", ",.", " .", ";,"])
+def test_pyarrows_reader_agrees_with_a_split_or_declines(separator, decimal):
+    rng, layout, accepted = random.Random(2), Layout(["", "a", "b"], 0, [1, 2]), 0
+    odd = ["a", '"b"', f'"c{separator}d"', '"e""f"', '5"', '"5" x', '"\n', "", " 2", "NA", "# x"]
+    odd += ['"3"', "1.5", "1,5", "0x1", "1e", "+4", "-inf"]
+    for _ in range(1_000 * ROUNDS):
+        rows = [[rng.choice(odd) if rng.random() < 0.3 else "1" for _ in "abc"] for _ in "ab"]
+        block = lines.Block(1, "\n".join(map(separator.join, rows)))
+        if quick := body._regular_rows(block.text, separator, layout, Notation(decimal)):
+            plain = body._any_rows(block.lines(), separator, layout, Notation(decimal), False)
+            np.testing.assert_equal(quick, plain, block.text)
+            accepted += 1
+    assert accepted > 200
 
 
 def damaged(rng, text):

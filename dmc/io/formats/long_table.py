@@ -68,7 +68,7 @@ def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool)
     grid, numeric = None, list(matrix.samples)
     if layout.ids is not None and _may_be_long(layout.names, options):
         genes = layout.names[layout.ids]
-        if 2 * matrix.genes.nunique() <= len(matrix.genes):
+        if not matrix.genes.is_unique and 2 * matrix.genes.nunique() <= len(matrix.genes):
             table = pd.DataFrame(matrix.values, columns=numeric)
             table = pd.concat([matrix.gene_info, table], axis="columns")
             table.insert(0, genes, matrix.genes, allow_duplicates=True)

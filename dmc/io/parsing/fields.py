@@ -27,21 +27,6 @@ def split(text: str, separator: str) -> list[str]:
         return list(map(_unquoted, text.split(separator)))
 
 
-def unquoted_line(text: str, separator: str) -> str:
-    """The fields joined by NUL, which no line holds. Only the part with quotes needs `split`."""
-    if text[0] == text[-1] == '"':  # every field may be quoted
-        joined = text[1:-1].replace(f'"{separator}"', "\0")
-        if '"' not in joined:
-            return joined
-    end = text.find(separator, text.rfind('"') + 1)
-    if end < 0 or text.count('"', 0, end) % 2:
-        return "\0".join(split(text, separator))
-    start, rest = split(text[:end], separator), text[end + 1 :]
-    if separator == " " and ("  " in rest or "\t" in rest or rest != rest.strip() or not rest):
-        return "\0".join(start + rest.split())
-    return "\0".join([*start, rest.replace(separator, "\0")])
-
-
 def _unquoted(field: str) -> str:
     field = field.strip()
     if len(field) > 1 and field[0] == field[-1] == '"':

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from dmc.io.text import decoded
 Line = tuple[int, str]  # the number in the file, from 1, and the text
 
 HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 200, 200_000, 12
-BLOCK_CHARACTERS = 1 << 19
+BLOCK_LINES, BLOCK_CHARACTERS = 2_000, 1 << 23  # at most
 LINES_IN_A_CELL = 10
 CHARACTERS_IN_A_NUMBER = 32
 BLANK = re.compile(r'[\s,;|"]*')
@@ -29,8 +29,22 @@ BROKEN_CELL = re.compile(
 )
 
 
+class Block(NamedTuple):
+    """One or more whole lines."""
+
+    first: int  # the number of the first
+    text: str
+
+    def lines(self) -> list[Line]:
+        """Those that hold anything but separators."""
+        texts = self.text.split("\n")
+        if '"' in self.text:
+            _join_broken_cells(texts)
+        return [line for line in enumerate(texts, self.first) if not BLANK.fullmatch(line[1])]
+
+
 class Lines:
-    """The lines that hold anything but separators. Iteration goes on where it last stopped."""
+    """A text to look into, and to take by lines or by blocks."""
 
     def __init__(
         self,
@@ -45,14 +59,16 @@ class Lines:
         self._allowance = limits.MAX_OTHER_TEXT
         self._is_counted = False
 
-    def blocks(self) -> Iterator[list[Line]]:
-        """All the remaining lines, many at a time."""
-        yield list(self._ahead)
+    def blocks(self) -> Iterator[Block]:
+        """All the text that remains."""
+        if ahead := dict(self._ahead):
+            numbers = range(min(ahead), max(ahead) + 1)
+            yield Block(numbers[0], "\n".join(ahead.get(number, "") for number in numbers))
         yield from self._blocks
 
     def peek(self, count: int) -> list[Line]:
         while len(self._ahead) < count and (block := next(self._blocks, None)) is not None:
-            self._ahead.extend(block)
+            self._ahead.extend(block.lines())
         return list(islice(self._ahead, count))
 
     def take(self, what: str) -> Line:
@@ -85,12 +101,11 @@ class Lines:
             except InputError as error:
                 raise InputError(f"counting lines so far, {error}") from None
 
-    def _numbered(self, blocks: Iterable[str]) -> Iterator[list[Line]]:
-        first, characters, is_blank = 1, 0, BLANK.fullmatch
+    def _numbered(self, blocks: Iterable[str]) -> Iterator[Block]:
+        first, characters = 1, 0
         for block in blocks:
-            texts = block.split("\n")
-            last, characters = first + len(texts) - 1, characters + len(block) + 1
-            is_long = max(map(len, texts)) > limits.MAX_LINE
+            last, characters = first + _count_breaks(block.encode()), characters + len(block) + 1
+            is_long = len(block) - block.rfind("\n") - 1 > limits.MAX_LINE
             if last > limits.MAX_SIDE or is_long or characters > self._allowance:
                 raise InputError(
                     f"line {last:,} is past the size limit of {limits.MAX_SIDE:,} lines,"
@@ -103,9 +118,7 @@ class Lines:
                     f"line {number} holds a NUL byte: the file is not text,"
                     f" or needs {option('encoding', ...)}"
                 )
-            if '"' in block:
-                _join_broken_cells(texts)
-            yield [line for line in enumerate(texts, first) if not is_blank(line[1])]
+            yield Block(first, block)
             first = last + 1
 
 
@@ -130,20 +143,30 @@ def open_lines(path: Path, encoding: str | None, errors: str = "strict") -> Iter
 
 
 def _blocks(text: IO[str]) -> Iterator[str]:
-    """Reading in large pieces is faster than readline, above all through gzip."""
-    while block := text.read(BLOCK_CHARACTERS):
+    """PyArrow spends time on each column of each block, so long lines need large blocks."""
+    size = min(1 << 15, BLOCK_CHARACTERS)
+    while block := text.read(size):
         block += text.readline(limits.MAX_LINE + 1)
+        is_open = '"' in block and block.count('"') % 2  # a cell may go on in the next lines
         for _ in range(LINES_IN_A_CELL):
-            if '"' not in block or block.count('"') % 2 == 0 or len(block) > limits.MAX_LINE:
-                break
-            block += text.readline(limits.MAX_LINE + 1)  # a quoted cell is still open
+            if is_open and len(block) < limits.MAX_LINE:
+                block += (line := text.readline(limits.MAX_LINE + 1))
+                is_open = line.count('"') % 2 == 0
         yield block.removesuffix("\n")
+        sample = block[-(1 << 17) :]
+        size = min(
+            max(size, BLOCK_LINES * len(sample) // (1 + sample.count("\n"))), BLOCK_CHARACTERS
+        )
 
 
 def _count_lines(path: Path, stop: int) -> int:
     count = 0
     with path.open("rb") as raw, decompressed(raw) as stream:
-        while count <= stop and (block := stream.read(BLOCK_CHARACTERS)):
-            codes = np.frombuffer(block, np.uint8)  # several times faster than bytes.count
-            count += int(np.count_nonzero(codes == ord("\n" if b"\n" in block else "\r")))
+        while count <= stop and (block := stream.read(1 << 18)):
+            count += _count_breaks(block, "\n" if b"\n" in block else "\r")
     return count
+
+
+def _count_breaks(content: bytes, mark: str = "\n") -> int:
+    """Several times faster than bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(mark)))

@@ -1,6 +1,7 @@
 """What a column's or a row's name says about its role."""
 
 import re
+from functools import lru_cache
 
 
 def _words(text: str) -> frozenset[str]:
@@ -44,10 +45,9 @@ SAMPLE_FIELDS = _words(
     "age batch class cluster condition diagnosis dose gender genotype grade group label phenotype"
     " replicate response sex stage status subtype time timepoint tissue treatment"
 )
-SUMMARY_ROW = re.compile(
-    r"(X?__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"  # HTSeq
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"  # STAR
-)
+HTSEQ_ROWS = _words("no_feature ambiguous too_low_aQual not_aligned alignment_not_unique")
+STAR_ROWS = _words("N_unmapped N_multimapping N_noFeature N_ambiguous")
+SUMMARY_ROWS = STAR_ROWS | {start + name for name in HTSEQ_ROWS for start in ("", "__", "X__")}
 TOTAL_ROW = re.compile(
     r"(grand )?totals?(.?(counts?|reads))?:?|sum:?|mean|average|lib(rary)?.?size", re.IGNORECASE
 )
@@ -75,17 +75,18 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def words(name: str) -> list[str]:
+@lru_cache(1 << 16)  # each of a wide table's names is judged several times
+def words(name: str) -> tuple[str, ...]:
     """Split at punctuation, and at the changes of case in camelCase and NCBIid."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=id$)", " ", name)
-    return re.findall(r"[^\W_]+", spaced.lower())
+    return tuple(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def names_ids(name: str) -> bool:
     """Whether a column with this name holds ids. "gene1" and "geneA" are ids themselves."""
-    parts = [] if name in GENES_LIKE_HEADINGS else words(name)
+    parts = () if name in GENES_LIKE_HEADINGS else words(name)
     if parts[1:] and parts[-1] in ("number", "no"):  # as in "accession number"
-        parts.pop()
+        parts = parts[:-1]
     return bool(parts) and (ID_WORDS.issuperset(parts) or parts[-1] in ("id", "ids"))
 
 

@@ -48,6 +48,11 @@ class Notation:
     grouped: bool = False  # whether 1,234 (or 1.234 beside decimal commas) may mean 1234
     markers: tuple[str, ...] = ()  # the user's own for a missing cell
 
+    @property
+    def gaps(self) -> list[str]:
+        """The usual spellings of a missing cell, for PyArrow, which minds letter case."""
+        return [*{*SPELLINGS, *MISSING, *map(str.upper, SPELLINGS), *self.markers}]
+
     def parse(self, cell: str) -> float | None:
         """One cell's value, or None if it is neither a number nor missing."""
         if cell in self.markers or is_missing(cell):
@@ -64,10 +69,7 @@ class Notation:
 
     def parse_all(self, cells: pa.StringArray) -> np.ndarray:
         """Like `parse`, but by PyArrow wherever the cells are plain numbers or gaps."""
-        if " " in "".join(cells[:20].to_pylist()):
-            cells = pc.ascii_trim_whitespace(cells)
-        gaps = pa.array([*SPELLINGS, *MISSING, *map(str.upper, SPELLINGS), *self.markers])
-        is_gap = pc.is_in(cells, gaps)
+        is_gap = pc.is_in(cells, pa.array(self.gaps))
         plain = pc.if_else(is_gap, None, cells) if is_gap.true_count else cells
         if self.decimal == ",":  # a point then groups thousands, and must make the cast fail
             plain = pc.replace_substring(pc.replace_substring(plain, ".", "?"), ",", ".")

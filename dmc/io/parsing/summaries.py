@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dmc.io.labels import listed
-from dmc.io.parsing.names import SUMMARY_ROW, TOTAL_ROW, names_sample_field
+from dmc.io.parsing.names import SUMMARY_ROWS, TOTAL_ROW, names_sample_field
 from dmc.limits import check_size
 from dmc.matrix import Matrix
 
@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 
 def without_summary_rows(matrix: Matrix) -> Matrix:
     """Drop totals and notes at either end, and counters anywhere, since sorting moves them."""
-    names = matrix.genes.tolist()
-    is_gene = np.array([SUMMARY_ROW.fullmatch(name) is None for name in names])
+    names = matrix.genes
+    is_gene = ~names.isin(SUMMARY_ROWS)
     start, stop = 0, len(names)
     while start < stop and (not is_gene[start] or TOTAL_ROW.fullmatch(names[start])):
         start += 1
