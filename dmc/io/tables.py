@@ -1,11 +1,13 @@
 """Tables that are safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import orjson
 import pandas as pd
 
 from dmc.io.text import create_text
@@ -23,11 +25,30 @@ def write_table(frame: pd.DataFrame | Iterable[pd.DataFrame], path: str | PathLi
     with create_text(Path(path)) as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
         for number, piece in enumerate([frame] if isinstance(frame, pd.DataFrame) else frame):
+            if _is_numbered_floats(piece):
+                if number == 0:
+                    writer.writerow(map(as_text, [piece.index.name, *piece.columns]))
+                file.writelines(_float_lines(piece, delimiter))
+                continue
             if any(name is not None for name in piece.index.names):
                 piece = piece.reset_index(allow_duplicates=True)
             if number == 0:
                 writer.writerow(map(as_text, piece.columns))
             writer.writerows(zip(*(_cells(column) for _, column in piece.items()), strict=True))
+
+
+def _is_numbered_floats(frame: pd.DataFrame) -> bool:
+    numbered = isinstance(frame.index, pd.RangeIndex) and frame.index.name is not None
+    return (
+        numbered and set(frame.dtypes) == {np.dtype(float)} and not np.isinf(frame).any(axis=None)
+    )
+
+
+def _float_lines(frame: pd.DataFrame, delimiter: str) -> Iterator[str]:
+    """orjson prints floats as exactly as Python does, and many times faster."""
+    for label, row in zip(frame.index, np.ascontiguousarray(frame), strict=True):
+        cells = orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1]
+        yield f"{label},{cells}\n".replace("null", "").replace(",", delimiter)
 
 
 def as_text(cell: Any) -> Any:

@@ -35,3 +35,14 @@ def test_a_name_stays_in_its_cell(tmp_path, name, delimiter):
 def test_a_name_that_ends_in_gz_is_gzipped(tmp_path, name, text):
     write_table(pd.DataFrame({"a": [1], "b": [2]}), tmp_path / name)
     assert gzip.decompress((tmp_path / name).read_bytes()) == text
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("t.tsv", "\t"), ("t.csv", ",")])
+def test_numbered_floats_come_back_exactly(tmp_path, name, delimiter):
+    values = [[0.1 + 0.2, np.nan], [-1e-300, 3.0], [np.inf, 1e22]]
+    frame = pd.DataFrame(values, pd.RangeIndex(3, name="n"), ["a,b", "=c"])
+    write_table([frame[:1], frame[1:2], frame[2:]], tmp_path / name)
+    header, *rows = cells(tmp_path / name, delimiter)
+    assert header == ["n", "a,b", "'=c"]
+    read = [[float(cell or "nan") for cell in row] for row in rows]
+    np.testing.assert_array_equal(read, frame.reset_index())
