@@ -78,7 +78,8 @@ def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedShe
     notes += key.matches.notes(noun)
     # Each sample under the sheet's own spelling, or None.
     spelt = pd.Index(np.array([*key.cells, None], object)[key.matches.positions])
-    table = table.set_index(key.heading)
+    counters = [other.heading for other in keys if other.counts_rows and other is not key]
+    table = table.drop(columns=counters).set_index(key.heading)
     is_used = table.index.isin(spelt)
     for strays, text in [
         (table.index[~is_used].unique(), "In the sample sheet but not the matrix"),
@@ -171,7 +172,11 @@ def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:
     others = [key for key in rivals if not key.counts_rows]
     for choice in headed, others:
         if len(choice) == 1 and (choice is headed or choice[0].found >= 0.75 * best.found):
-            passed = listed([key.heading for key in rivals if key is not choice[0]])
+            passed = ", ".join(
+                "its row numbers" if key.counts_rows else shown(key.heading)
+                for key in rivals
+                if key is not choice[0]
+            )
             notes.append(f"The sheet is joined through {shown(choice[0].heading)}, not {passed}.")
             return choice[0]
     raise InputError(

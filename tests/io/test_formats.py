@@ -306,3 +306,13 @@ def test_10x_hdf5(tmp_path, group, fields):
             file[f"{group}/{name}"] = np.array(cells, "S")
     matrix = read(path)
     assert matrix.is_sparse and matrix.to_frame()["d"][:2].to_dict() == {"A": 0, "B": 7}
+
+
+@pytest.mark.parametrize("saved_as", ["plain", "gzip"])
+def test_matrix_market_alone_whole_and_cut_short(tmp_path, saved_as):
+    counts = np.random.default_rng(0).poisson(1, (300, 40))
+    mmwrite(stream := io.BytesIO(), sparse.coo_array(counts))
+    content = SAVED_AS[saved_as](stream.getvalue().decode())
+    assert np.array_equal(read(written(tmp_path, content)).values, counts)
+    with pytest.raises(dmc.InputError, match=r"not a readable Matrix Market|cut short"):
+        read(written(tmp_path, content[: len(content) // 2]))

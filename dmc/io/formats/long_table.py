@@ -122,6 +122,8 @@ def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:
     others = [name for name in table if name and name != genes]
     gene_fields = _constant_within(table[others], table[genes])
     others = [name for name in others if name not in gene_fields]
+    constant = [name for name in gene_fields if table[name].nunique() == 1 and name in numeric]
+    gene_fields = [name for name in gene_fields if name not in constant]
     texts = [name for name in others if name not in numeric]
     designs = [name for name in others if name in texts or names_sample_field(name)]
     # Columns of numbers in a series, such as rep1 and rep2, are measurements.
@@ -139,7 +141,7 @@ def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:
         # Several columns of values may be samples, as when each gene has a row for each tissue.
         describes_samples = any(name in numeric for name in fields if name not in key)
         if len(values) == 1 or (values and (_names_samples(key[0]) or describes_samples)):
-            fields = [name for name in fields if [name] != key]
+            fields = [name for name in fields if [name] != key] + constant
             return Grid(table[genes], samples.rename("_".join(key)), gene_fields, fields, values)
     return None
 

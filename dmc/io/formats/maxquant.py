@@ -44,8 +44,9 @@ def read(lines: Lines, options: ReadOptions, ragged: bool = False) -> Matrix:
     matrix = read_body(
         lines, separator, Layout.of(names, 0, samples, options), options, ragged=ragged
     )
-    matrix.values[matrix.values == 0] = np.nan
-    log.info("Zeros are missing: MaxQuant writes 0 where it could not measure a protein")
+    if (zeros := matrix.values == 0).any():
+        matrix.values[zeros] = np.nan
+        log.warning("Zeros are missing: MaxQuant writes 0 where it could not measure a protein")
     if matrix.gene_info is None:
         return matrix
     flags = [name for name in matrix.gene_info if NOT_OF_THE_SAMPLE.fullmatch(name)]

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -90,13 +92,15 @@ def _read_matrix_market(path: Path) -> Parts:
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
-    with library_reading("Matrix Market"):
-        with path.open("rb") as raw, decompressed(raw) as stream:
-            rows, columns, entries, *_ = mminfo(stream)
-        check_sides(rows, columns)
-        check_memory(entries * BYTES_PER_ENTRY, "the sparse matrix")
-        with path.open("rb") as raw, decompressed(raw) as stream:
-            values = coo_array(mmread(stream))
+    def call(reader: Callable[[Any], Any]) -> Any:
+        with library_reading("Matrix Market"), path.open("rb") as raw, decompressed(raw) as stream:
+            # Given `seek`, SciPy rewinds when it is done, and a failure there ends the process.
+            return reader(SimpleNamespace(read=stream.read))
+
+    rows, columns, entries, *_ = call(mminfo)
+    check_sides(rows, columns)
+    check_memory(entries * BYTES_PER_ENTRY, "the sparse matrix")
+    values = coo_array(call(mmread))
     genes, cells = _names_beside(path, "features", "genes"), _names_beside(path, "barcodes")
     return values, genes or [_numbers(rows)], cells[0] if cells else _numbers(columns)
 
