@@ -109,7 +109,7 @@ def _from_pairs(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
     repeated = [at for at in table if 0 < 3 * distinct[at] <= 2 * filled[at] >= len(table)]
     hits = [count_genes(table[at].tolist()) for at in table] if repeated else []
     # In a GMT only descriptions repeat, and most other columns hold genes.
-    is_gmt = 0 not in repeated and width > 3 and 2 * sum(map(bool, hits)) >= width
+    is_gmt = 0 not in repeated and width > 3 and not 0 < 2 * sum(map(bool, hits)) < width
     if not repeated or len(table) < 4 or is_gmt:
         return []
     gene = max(table, key=lambda at: (hits[at], names_ids(headings[at]), distinct[at]))

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ def _r_name(name: str) -> str:
 
 def _sample_key(name: str) -> str:
     """A sign at the end stays, since CD4+ and CD4- are two samples."""
-    name = re.sub(r"^x(?=\d)", "", name.strip().casefold())
+    name = re.sub(r"^x(?=\d)", "", normalize("NFKC", name).strip().casefold())
     if number := re.fullmatch(r"0*(\d+)(\.0+)?", name):
         return number[1]
     return re.sub(r"(?<=[^\W_])[-_.\s](?=[^\W_])", ".", name)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from typing import NamedTuple, TypeAlias
@@ -10,14 +11,20 @@ import numpy as np
 import pandas as pd
 
 from dmc.errors import InputError, option
-from dmc.io.labels import listed, shown, text_columns
+from dmc.io.labels import info_table, listed, shown, text_columns
 from dmc.io.matching import Matches, match_genes, match_samples
 from dmc.io.parsing.names import names_counter, names_ids, words
-from dmc.io.sheets import read_cls, read_sheet
+from dmc.io.sheets import read_cls, read_sheet, sheet_columns
 
 log = logging.getLogger(__name__)
 
 Sheet: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
+Columns = list[tuple[str, list[str]]]  # each heading, and the cells below it
+MATCHERS: dict[str, Callable[[list[str], list[str]], Matches]] = {
+    "sample": match_samples,
+    "gene": match_genes,
+}
+MOST_FIELDS = 1_000  # rows of a sheet with samples in columns
 UNKNOWN = re.compile(
     r"NA|na|(?i:n/a|n\.a\.|nan|<na>|\[(not .*|unknown|discrepancy)\])|'?--+|[?.]"  # [...] is TCGA's
     r"|#N/A|#[A-Z/0]+[!?]"  # Excel's errors
@@ -66,9 +73,12 @@ def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedShe
     """
     if not isinstance(sheet, str | PathLike | pd.DataFrame | pd.Series):
         raise InputError(f"a sample sheet is a file or a DataFrame, not {type(sheet).__name__}")
-    table = text_columns(read_sheet(sheet) if isinstance(sheet, str | PathLike) else sheet)
+    if isinstance(sheet, str | PathLike):
+        columns = sheet_columns(sheet)
+    else:
+        columns = [(str(name), cells.tolist()) for name, cells in text_columns(sheet).items()]
     notes: list[str] = []
-    table, keys = _upright(table, list(names), noun, notes)
+    table, keys = _upright(columns, list(names), noun, notes)
     if not keys:
         raise InputError(
             f"the sheet names none of the {noun}s: the matrix has {listed(list(names), 2)};"
@@ -113,45 +123,47 @@ def without_unknowns(cells: pd.Series) -> pd.Series:
 
 
 def _upright(
-    table: pd.DataFrame, names: list[str], noun: str, notes: list[str]
+    columns: Columns, names: list[str], noun: str, notes: list[str]
 ) -> tuple[pd.DataFrame, list[Key]]:
     """The table with a header and a row for each name, and its columns that hold any."""
+    table = _table(columns)
     keys = _keys(table, names, noun)
-    most = max((key.found for key in keys), default=0)
-    if most == len(set(names)) or not table.shape[1]:
-        return table, keys
-    cells = np.vstack([table.columns.to_numpy(object), table.to_numpy(object)])
-    if len(cells) <= 1_000 and table.shape[1] - 1 > most:
-        turned = text_columns(pd.DataFrame(cells.T[1:], columns=cells[:, 0]))
+    best = max(keys, key=lambda key: key.found, default=None)
+    most = best.found if best else 0
+    if len(columns) - 1 > most and len(table) <= MOST_FIELDS:
+        rows = zip(*([heading, *cells] for heading, cells in columns), strict=True)
+        turned = _table([(heading, cells) for heading, *cells in rows])
         across = _keys(turned, names, noun)
         if any(key.found > max(most, 1) for key in across):
             notes.append(f"The sheet has a column for each {noun}, so its rows are the fields.")
             return turned, across
-    headings = [f"column {number}" for number in range(1, table.shape[1] + 1)]
-    headless = pd.DataFrame(cells, columns=headings)
-    # The header is the first sample's row if it adds a name to the best column.
-    for key in keys or _keys(headless, names, noun):
-        place = list(table if keys else headless).index(key.heading)
-        if key.found >= most:
-            longer = _keys(headless.iloc[:, [place]], names, noun)
-            if longer and longer[0].found > most:
-                return headless, _keys(headless, names, noun)
+    if best:
+        lacking = [name for name, at in zip(names, best.matches.positions, strict=True) if at < 0]
+        if MATCHERS[noun]([best.heading], lacking).positions[0] >= 0:  # so there is no header
+            table = _table([("", [heading, *cells]) for heading, cells in columns])
+            return table, _keys(table, names, noun)
     return table, keys
 
 
+def _table(columns: Columns) -> pd.DataFrame:
+    table = info_table((name or f"column {at}", c) for at, (name, c) in enumerate(columns, 1))
+    return pd.DataFrame() if table is None else table
+
+
 def _keys(table: pd.DataFrame, names: list[str], noun: str) -> list[Key]:
-    columns = {str(heading): column.tolist() for heading, column in table.items()}
-    wanted = set(names)
-    exact = {heading: wanted.intersection(cells) for heading, cells in columns.items()}
-    # Once a column spells most names exactly, loose matching of the others would only take time.
-    if any(2 * len(found) > len(wanted) and not min(found).isdecimal() for found in exact.values()):
-        columns = {heading: cells for heading, cells in columns.items() if exact[heading]}
-    keys = []
-    for heading, cells in columns.items():
-        matches = (match_genes if noun == "gene" else match_samples)(names, cells)
-        if found := len(set(matches.positions.tolist()) - {-1}):
-            keys.append(Key(heading, cells, matches, found))
-    return keys
+    """Columns that could neither name the most nor rival the one that does are passed over."""
+    columns = {str(heading): set(column) for heading, column in table.items()}
+    exact = {heading: len(cells.intersection(names)) for heading, cells in columns.items()}
+    most = max(exact.values(), default=0)
+    is_settled = 2 * most > len(names) and not all(map(str.isdecimal, names))
+    keys = {}
+    for heading in sorted(columns, key=lambda heading: -len(columns[heading])):
+        if 2 * len(columns[heading]) >= most and (exact[heading] or not is_settled):
+            cells = table[heading].tolist()
+            matches = MATCHERS[noun](names, cells)
+            if found := len(set(matches.positions.tolist()) - {-1}):
+                keys[heading], most = Key(heading, cells, matches, found), max(most, found)
+    return [keys[heading] for heading in columns if heading in keys]
 
 
 def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:

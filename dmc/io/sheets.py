@@ -15,6 +15,7 @@ from dmc.io.labels import info_table
 from dmc.io.parsing.fields import split, trimmed
 from dmc.io.parsing.lines import HEAD_LINES, open_lines
 from dmc.io.parsing.names import names_ids
+from dmc.io.parsing.numbers import looks_numeric
 from dmc.limits import check_size
 
 BYTES_PER_CELL = 80  # a short string, and the references to it
@@ -26,6 +27,14 @@ def read_sheet(path: str | PathLike[str], header: bool = True) -> pd.DataFrame:
     The first column is the index, repeats included. Without a `header`, the columns are named
     "0", "1" and so on.
     """
+    (index_name, index), *others = sheet_columns(path, header)
+    table = info_table((name or f"column {i}", c) for i, (name, c) in enumerate(others, 2))
+    table = pd.DataFrame(index=range(len(index))) if table is None else table
+    return table.set_axis(pd.Index(index, name=index_name or None))
+
+
+def sheet_columns(path: str | PathLike[str], header: bool = True) -> list[tuple[str, list[str]]]:
+    """Each column's heading as written, and its cells."""
     with reading(path) as file:
         rows = _below_title(read_rows(file))
         width = max(map(len, rows))
@@ -35,16 +44,11 @@ def read_sheet(path: str | PathLike[str], header: bool = True) -> pd.DataFrame:
             names = ["", *names]
         if not rows:
             raise InputError("no rows below the header")
-        cells = zip_longest(*rows, fillvalue="")
-        columns = [
-            (name or "", list(column or [""] * len(rows)))
-            for name, column in zip_longest(names, cells)
-            if any(column or ()) or (header and name)
-        ]
-        (index_name, index), *others = columns
-        table = info_table((name or f"column {i}", c) for i, (name, c) in enumerate(others, 2))
-    table = pd.DataFrame(index=range(len(index))) if table is None else table
-    return table.set_axis(pd.Index(index, name=index_name or None))
+    return [
+        (name or "", list(column or [""] * len(rows)))
+        for name, column in zip_longest(names, zip_longest(*rows, fillvalue=""))
+        if any(column or ()) or (header and name)
+    ]
 
 
 def read_cls(path: str | PathLike[str]) -> list[str] | None:
@@ -123,6 +127,8 @@ def _below_title(rows: list[list[str]]) -> list[list[str]]:
         is_name = usual == 2 and " " not in fields[0] and len(following) == 2
         if fields[0].startswith("#"):
             marked += [start] * (len(fields) >= usual)
+        elif _names_groups(fields, following, usual):
+            continue
         elif not is_lone or (is_name and not names_ids(following[0])):
             break
     else:
@@ -135,6 +141,14 @@ def _below_title(rows: list[list[str]]) -> list[list[str]]:
     if header := named[:1] or (unspaced if len(unspaced) == 1 else []):
         return [rows[header[0]], *rows[start:]]
     return rows[start:]
+
+
+def _names_groups(fields: list[str], following: list[str], usual: int) -> bool:
+    """Whether this row has a few headings, each for several columns of the header below it."""
+    filled = sum(map(bool, fields))
+    if filled >= usual - 1 or sum(map(bool, following)) < usual or any(map(names_ids, fields)):
+        return False
+    return any(map(names_ids, following)) or not any(map(looks_numeric, following))
 
 
 def _is_short(names: list[str], rows: list[list[str]]) -> bool:

@@ -178,6 +178,12 @@ def test_sets_and_descriptions_named_after_genes_stay_names(write):
     assert contents(sets) == {"A": {*"BC"}, "B": {*"CD"}, "C": {*"DA"}}
 
 
+def test_a_description_that_repeats_is_no_term(write):
+    text = "".join(f"set {n}\tours\tA{n}\tB{n}\n" for n in range(6))
+    for measured in (), {"A1", "B2"}:
+        assert len(load_gene_sets(write(text), measured).terms) == 6
+
+
 def test_sets_in_the_columns_of_a_workbook(tmp_path):
     path = workbook(tmp_path / "a.xlsx", sets=[["heat", "cold"], [*"AD"], [*"BE"], [*"CB"]])
     assert contents(load_gene_sets(path, {*"ABCDE"})) == SETS

@@ -291,6 +291,7 @@ def test_numbered_samples_between_calls(tmp_path):
         ("{}_raw", "{}_norm", lambda frame: frame + 7),
         ("{}", "{}.TPM", lambda frame: frame + 7),
         ("{}_x", "{}_y", lambda frame: frame.div(np.arange(1, 61), axis=0) / frame.sum()),
+        ("{} u", "{} v", lambda frame: frame * 0 + np.random.default_rng(0).random((60, 3))),
         ("before {}", "after {}", np.log2),
     ],
 )
@@ -336,6 +337,8 @@ def test_genes_that_are_named_like_an_annotation(tmp_path, genes):
         ["sample", "gene", "value", "age", "symbol"],
         ["gene", "mouse", "value"],
         ["mouse", "gene", "value"],
+        ["patient_id", "gene", "value"],
+        ["mouse", "marker", "value"],
         ["gene", "age", "value"],
         ["gene", "diet", "replicate", "value"],
     ],
@@ -348,6 +351,7 @@ def test_a_long_table_becomes_a_matrix(tmp_path, columns, by_sample):
     long = long.assign(
         mouse=long["sample"], diet=np.array([*"aabb"])[samples], replicate=samples % 2
     )
+    long = long.assign(patient_id=long["sample"], marker=long["gene"])
     long = long.sort_values("sample", kind="stable") if by_sample else long
     matrix = read(saved(tmp_path, long[columns], index=False))
     assert np.array_equal(matrix.values, wide) and matrix.genes[1] == "g1"
@@ -357,7 +361,9 @@ def test_a_long_table_becomes_a_matrix(tmp_path, columns, by_sample):
 
 
 def test_a_long_table_with_two_values_or_a_gap(tmp_path):
-    path = table(tmp_path, "gene|sample|n|score/x|a|1|5/x|b|2|6/y|a|3|7/y|b|4|8/z|b|5|9/x|c|0|1")
+    path = table(
+        tmp_path, "gene|sample|n|score/x|a|1|5/x|b|2|6/y|a|3|7/y|b|4|8/z|b|5|9/x|c|0|1/Total||15|36"
+    )
     with pytest.raises(dmc.InputError, match=r"each gene and sample.*set_aside=\['score'\]"):
         read(path)
     values = read(path, set_aside="score").values

@@ -53,6 +53,7 @@ def test_other_genes_do_not_match(wanted, known):
     [
         ("X{}.k", "{}-k"),
         ("CD4..{}", "CD4+ {}"),
+        ("Zoe\u0308 {}", "Zo\u00eb {}"),
         ("WT_{}", "wt-{}"),
         ("00{}", "{}.0"),
         ("/data/wt_{0}/wt_{0}.bam", "wt_{}"),

@@ -30,6 +30,8 @@ def sheet(folder, text):
         (NAMED, ",m3,m1,m4,m2/diet,lean,fat,lean,fat"),
         (NAMED, "title,c,a,d,b/accession,m3,m1,m4,m2/diet,lean,fat,lean,fat"),
         (NAMED, "sample,lane,diet/m1,1,fat/m1,2,/m2,1,fat/m3,1,lean/m3,2,lean/m4,1,lean"),
+        (NAMED, "Animal,,Care,/mouse,diet,cage,room/" + ROWS.replace("/", ",a,b/") + ",a,b"),
+        (NAMED, "diet,lean,fat,lean,fat/name,m3,m1,m4,m2"),
         (NAMED + ".bam", "sample,diet/" + ROWS),
     ],
 )

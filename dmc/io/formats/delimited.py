@@ -43,7 +43,8 @@ def read(lines: Lines, options: ReadOptions, known: int = 0, ragged: bool = Fals
     lines.skip_to(header.body[0][0])
     matrix = read_body(lines, separator, layout, options, ragged=ragged)
     matrix = replace(matrix, sample_info=sample_fields(header.sample_fields, layout))
-    return without_summary_rows(matrix if known else widened(matrix, layout, options, is_long))
+    matrix = without_summary_rows(matrix)
+    return matrix if known else widened(matrix, layout, options, is_long)
 
 
 def _skip_preamble(lines: Lines, options: ReadOptions) -> None:

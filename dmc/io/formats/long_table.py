@@ -18,6 +18,7 @@ from dmc.matrix import Matrix
 log = logging.getLogger(__name__)
 
 MOST_COLUMNS = 60
+GENE_WORDS = {"gene", "geneid", "symbol", "probe", "protein", "transcript", "feature", "ensembl"}
 
 
 class Grid(NamedTuple):
@@ -90,6 +91,8 @@ def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool)
             f"{seems}, with several columns of values: {listed(grid.values)}; keep one, as with"
             f" {option('set_aside', grid.values[1:])}, or give {as_matrix} if they are samples"
         )
+    if options.id_column is None and _as_genes(grid.samples) > _as_genes(grid.genes):
+        grid = Grid(grid.samples, grid.genes, grid.sample_fields, grid.gene_fields, grid.values)
     log.warning(
         "Read as one row for each gene and sample: genes in %s, samples in %s, values in %s",
         *map(shown, [str(grid.genes.name), str(grid.samples.name), grid.values[0]]),
@@ -113,6 +116,12 @@ def _may_be_long(names: list[str], options: ReadOptions) -> bool:
 
 def _names_samples(name: str) -> bool:
     return "sample" in words(name) and names_ids(name)
+
+
+def _as_genes(column: pd.Series) -> tuple[bool, bool, int]:
+    """How much a column of names looks like the genes': by heading, and then by their number."""
+    heading = str(column.name)
+    return not GENE_WORDS.isdisjoint(words(heading)), not _names_samples(heading), column.nunique()
 
 
 def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:

@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> Matrix:
     for sample, position in enumerate(layout.samples):
         values[:, sample] = _numbers(columns[position], position, layout, options)
     texts = {position: as_texts(columns[position]) for position in layout.others}
-    return without_summary_rows(widened(labelled(values, layout, texts), layout, options, is_long))
+    return widened(without_summary_rows(labelled(values, layout, texts)), layout, options, is_long)
 
 
 def _load(path: Path) -> pd.DataFrame:

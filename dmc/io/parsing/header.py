@@ -154,11 +154,13 @@ def _is_header(row: Row, shape: Shape) -> bool:
         or vocabulary.names_sample_field(corner)
     ):
         return True
-    # A heading such as "call" repeats beside each sample, and in no row below.
-    repeated = {label for label, count in Counter(labels).items() if count > 1 and len(label) > 2}
-    repeated.difference_update(*(other for other in shape.rows if other is not fields))
-    if any(not is_missing(label) for label in repeated) and len(labels) >= len(cells):
-        return True
+    # A heading such as "call" repeats beside each sample, perhaps numbered, and in no row below.
+    headings = Counter(label.rstrip("0123456789._ ") for label in labels if not is_missing(label))
+    for heading, count in headings.items():
+        if count >= max(2, len(cells) - 1) and len(heading) > 2:
+            rest = (cell for other in shape.rows if other is not fields for cell in other)
+            if not any(cell.startswith(heading) for cell in rest):
+                return True
     if not shape.has_text_ids and not looks_numeric(corner) and not is_missing(corner):
         return True
     values = [Notation().parse(cell.replace(",", ".")) or 0.0 for cell in cells]

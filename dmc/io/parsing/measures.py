@@ -16,7 +16,7 @@ Kinds = list[list[Column]]
 
 
 def refuse_mixed(samples: list[Column], names: list[str]) -> None:
-    kinds = _named_for_same_samples(samples) or _named_apart(samples) or _derived(samples)
+    kinds = _named_for_same_samples(samples) or _named_apart(samples) or _paired(samples)
     if not kinds:
         return
     ways = [
@@ -55,26 +55,33 @@ def _named_apart(samples: list[Column]) -> Kinds:
     return list(kinds.values()) if len(kinds) > 1 else []
 
 
-def _derived(samples: list[Column]) -> Kinds:
-    """Under any two labels, one half of the columns is the other, scaled or transformed."""
+def _paired(samples: list[Column]) -> Kinds:
+    """Under any two labels, each sample has two columns, whose values show two measures."""
     half = len(samples) // 2
-    if len(samples) % 2 or half < 2 or not all(column.numbers for column in samples):
+    if len(samples) % 2 or half < 2 or min(len(c.numbers) for c in samples) < 2 * FEW_ROWS:
         return []
     for kinds in [samples[:half], samples[half:]], [samples[::2], samples[1::2]]:
-        if _own_words(kinds[0]) != _own_words(kinds[1]):
-            continue
-        first, second = (np.array([column.values for column in kind[:6]]) for kind in kinds)
-        usable = ((first > 0) & (second > 0)).all(axis=0)
-        if usable.sum() < 2 * FEW_ROWS or np.array_equal(first, second):
-            continue
-        first, second = first[:, usable], second[:, usable]
-        for a in np.log(first), first * np.log(2):
-            for b in np.log(second), second * np.log(2):
-                # Replicates and paired samples differ by noise. A conversion leaves next to none.
-                spread = _unexplained(a)
-                if spread > 0.01 and _unexplained(a - b) < spread / 100:
-                    return kinds
+        if _own_words(kinds[0]) == _own_words(kinds[1]):
+            first, second = (np.array([column.values for column in kind[:6]]) for kind in kinds)
+            if _is_other_scale(first, second) or _is_conversion(first, second):
+                return kinds
     return []
+
+
+def _is_other_scale(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whole numbers beside fractions, or sizes further apart than depths are."""
+    whole = [set((values % 1 == 0).all(axis=1).tolist()) for values in (first, second)]
+    small, large = sorted((np.abs(values).mean(axis=1) for values in (first, second)), key=np.max)
+    return whole[0].isdisjoint(whole[1]) or 0 < 30 * small.max() < large.min()
+
+
+def _is_conversion(first: np.ndarray, second: np.ndarray) -> bool:
+    """Replicates and paired samples differ by noise. Scaling or taking logs leaves next to none."""
+    usable = ((first > 0) & (second > 0)).all(axis=0)
+    if usable.sum() < 2 * FEW_ROWS or np.array_equal(first, second):
+        return False
+    ours, theirs = ([np.log(v[:, usable]), v[:, usable] * np.log(2)] for v in (first, second))
+    return any(1e-4 < _unexplained(a) / 100 > _unexplained(a - b) for a in ours for b in theirs)
 
 
 def _own_words(columns: list[Column]) -> list[set[str]]:

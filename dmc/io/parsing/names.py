@@ -67,7 +67,8 @@ MEASURES = {kind: re.compile(rf"\b(?:{form})\b") for kind, form in (UNITS | DERI
 # These may also be part of a sample's name, as in "high intensity" or "norm" for normal.
 MEASURE_WORD = re.compile(
     rf"\b(?:{'|'.join(UNITS.values())}|(?:max )?lfq|i ?baq|intensity|signal|area|ratio|raw|reads"
-    r"|norm|normali[sz]ed|scaled|corrected|log2?|vst|rlog|tmm|z ?score|peptides|spectral)\b"
+    r"|norm|normali[sz]ed|scaled|corrected|log2?|vst|rlog|tmm|z ?score|peptides|spectral"
+    r"|height|detection|background|expr(?:ession)?|deseq2?|sem?)\b"
 )
 
 
