@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.ensemble.arrays import principal_components, unit_length
+from dmc.ensemble.arrays import unit_length
 from dmc.ensemble.classes import match_classes
 from dmc.ensemble.classifier import train
 from dmc.ensemble.markers import contrasts, feature_blocks, marker_table
+from dmc.ensemble.neighbours import components_of_all, extend
 from dmc.ensemble.objects import Objects, by_object, objects_of
 from dmc.ensemble.result import Ensemble
 from dmc.ensemble.search import Problem, find_clusters
@@ -101,11 +102,14 @@ def cluster_ensemble(
         preprocessed = preprocess(matrix, batch=batch, impute=True)
         objects = objects_of(preprocessed, matrix, axis)
         structure = judge_structure(objects.values, settings.seed, by_shape=axis == "genes")
-        profiles = _profiles(objects, axis)
+        if axis == "genes":  # they are grouped by the shape of their profiles, at any amplitude
+            objects = objects._replace(values=unit_length(objects.values, 1))
+        profiles = Profiles(objects.with_levels(), objects.kind)
         problem = Problem(profiles, structure.found, names, objects.positions, axis)
         consensus = find_clusters(runner, problem, pool, settings, bar.update)
+        consensus = extend(consensus, objects, preprocessed)
         labels = consensus.labels[objects.positions]
-        pca, pca_variance = _overview(profiles.values, objects.positions, len(names))
+        pca, pca_variance = _overview(objects, preprocessed, len(names))
         result = Ensemble(
             **vars(consensus),
             matrix=matrix,
@@ -126,12 +130,6 @@ def cluster_ensemble(
     return result
 
 
-def _profiles(objects: Objects, axis: str) -> Profiles:
-    if axis == "genes":  # they are grouped by the shape of their profiles, whatever the amplitude
-        return Profiles(unit_length(objects.values, 1), objects.kind)
-    return Profiles(objects.with_levels(), objects.kind)
-
-
 def _markers(
     preprocessed: Preprocessed, labels: np.ndarray, names: pd.Index, axis: str
 ) -> pd.DataFrame:
@@ -141,9 +139,13 @@ def _markers(
     return marker_table(figures, features, names, "gene" if axis == "samples" else "sample")
 
 
-def _overview(values: np.ndarray, objects: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+def _overview(
+    objects: Objects, preprocessed: Preprocessed, n: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The first two principal components, and their shares of the variance."""
-    scores, pca = principal_components(values, 2), np.full((n, 2), np.nan)
-    pca[objects] = 0
-    pca[objects, : len(scores)] = scores.T
-    return pca, np.nanvar(pca, axis=0) / max(values.var(0).sum(dtype=float), 1e-300)
+    scores, pca = components_of_all(objects, preprocessed, 2), np.full((n, 2), np.nan)
+    placed = np.append(objects.positions, objects.others)
+    pca[placed] = 0
+    pca[placed, : scores.shape[1]] = scores
+    total = max(objects.values.var(0).sum(dtype=float), 1e-300)
+    return pca, pca[objects.positions].var(0) / total

@@ -14,6 +14,7 @@ from dmc.preprocess.api import LEAST_GENES
 from dmc.preprocess.preprocessed import Preprocessed
 
 MOST_FEATURES = 5000
+ENOUGH_SAMPLES, MOST_CELLS = 5000, 10_000_000  # past both, the other samples are not clustered
 
 
 class Objects(NamedTuple):
@@ -24,6 +25,7 @@ class Objects(NamedTuple):
     features: np.ndarray
     kind: str  # as in `Profiles`
     offsets: np.ndarray | None  # what preprocessing took from each sample as a whole
+    others: np.ndarray  # the positions of samples that are left to follow their neighbours
 
     def with_levels(self) -> np.ndarray:
         """The values with the samples' offsets back in, unless these outweigh a gene's variation.
@@ -54,10 +56,12 @@ def objects_of(preprocessed: Preprocessed, matrix: Matrix, axis: str) -> Objects
     if len(features) > MOST_FEATURES:
         variances = np.concatenate([block.var(1) for block in row_blocks(table.T)])
         core = np.sort(np.argsort(-variances, kind="stable")[:MOST_FEATURES])
+    most = len(order) if axis == "genes" else max(ENOUGH_SAMPLES, MOST_CELLS // len(core))
+    order, others = order[:most], positions[np.sort(order[most:])]
     values = np.ascontiguousarray(table[np.ix_(order, core)])
     has_offsets = axis == "samples" and preprocessed.offsets.any()
     offsets = preprocessed.offsets[order] if has_offsets else None
-    return Objects(values, positions[order], features[core], kind, offsets)
+    return Objects(values, positions[order], features[core], kind, offsets, others)
 
 
 def by_object(preprocessed: Preprocessed, axis: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
