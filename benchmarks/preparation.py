@@ -22,6 +22,7 @@ from benchmarks.ensemble_quality import cancer_sets
 from dmc.io.convert import as_matrix
 from dmc.preprocess.api import preprocess
 
+DRAWS = 3  # of random batches, for each cancer set
 SUBTYPES = {"LumA": "luminal", "LumB": "luminal", "Her2": "HER2", "Basal": "basal"}
 
 
@@ -40,7 +41,7 @@ def breast_cohorts():
 
 def centre_each(values, batch):
     frame = pd.DataFrame(values.T)
-    return (frame - frame.groupby(batch).transform("mean") + frame.mean()).to_numpy().T
+    return (frame - frame.groupby(batch).transform("mean")).to_numpy().T
 
 
 def combat(values, batch):
@@ -80,7 +81,7 @@ def batches():
         biology = adjusted_rand_score(labels[known], subtype[known])
         rows[name] = [adjusted_rand_score(labels, cohort), biology]
     scores, rng = {name: [] for name in rows}, np.random.default_rng(0)
-    for values, classes in cancer_sets().values():
+    for values, classes in [*cancer_sets().values()] * DRAWS:
         values, batch = with_batches(values, rng)
         for name, labels in corrections(values, batch, int(classes.max()) + 1):
             scores[name].append([adjusted_rand_score(labels, truth) for truth in (batch, classes)])

@@ -1,11 +1,14 @@
-"""`dmc assign`: place a second cohort in an ensemble's clusters."""
+"""`dmc assign`: place a second cohort in an ensemble's clusters, or score biclusters in it."""
 
 import argparse
 import logging
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from dmc.cli.input import add_input_options, load_input
+from dmc.io.folder import BICLUSTERS, read_run
 from dmc.io.tables import as_text, write_table
 from dmc.io.writing import claim_file, whole_file
 
@@ -18,7 +21,9 @@ OVERLAP = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="a result of dmc ensemble")
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="a result of dmc ensemble, discover or mine"
+    )
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="the table to write (default: stdout)"
     )
@@ -33,10 +38,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dmc.ensemble.result import Ensemble
-
     if args.output:
         claim_file(args.output, args.overwrite)
+    has_biclusters = BICLUSTERS in read_run(args.folder).get("files", ())
+    table = _scores(args) if has_biclusters else _clusters(args)
+    if args.output:
+        with whole_file(args.output) as draft:
+            write_table(table, draft)
+    else:
+        table.rename(index=as_text).to_csv(sys.stdout, sep="\t", lineterminator="\n")
+
+
+def _scores(args: argparse.Namespace) -> pd.DataFrame:
+    from dmc.biclusters.result import Biclusters
+
+    scores = Biclusters.load(args.folder).sample_scores(load_input(args), recentre=args.recentre)
+    return scores.rename(index="bicluster_{}".format).T.rename_axis("sample").round(4)
+
+
+def _clusters(args: argparse.Namespace) -> pd.DataFrame:
+    from dmc.ensemble.result import Ensemble
+
     result = Ensemble.load(args.folder)
     table = result.assign(load_input(args), args.recentre).round(4)
     overlap, poor = table.attrs["overlap"], table["cluster"] < 0
@@ -47,8 +69,4 @@ def run(args: argparse.Namespace) -> None:
     if not result.structure.found:
         log.warning("These clusters were cut from data that show no cluster structure")
     table["cluster"] = table["cluster"].astype(object).mask(poor, "unassigned")
-    if args.output:
-        with whole_file(args.output) as draft:
-            write_table(table, draft)
-    else:
-        table.rename(index=as_text).to_csv(sys.stdout, sep="\t", lineterminator="\n")
+    return table

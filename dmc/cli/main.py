@@ -25,7 +25,7 @@ COMMANDS = {
     "export": "write a result in another format",
     "prune": "delete and merge overlapping biclusters",
     "verify": "check stored biclusters against the definition",
-    "assign": "place new samples in an ensemble's clusters",
+    "assign": "place new samples in clusters, or score biclusters in them",
     "simulate": "write a matrix with planted biclusters",
 }
 

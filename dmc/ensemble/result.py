@@ -45,6 +45,8 @@ class Ensemble(EnsembleData):
         Their shares of the variance.
     classes : ndarray or None
         The known classes as text, "" where unknown.
+    preprocessed : Preprocessed
+        The corrected values.
     preparation, parameters : dict
         What was done to the values, and how the run was set.
     """

@@ -64,11 +64,11 @@ def with_origin(matrix: Matrix, frame: pd.DataFrame) -> Matrix:
 
 
 def _lasting_source(origin: Origin, values: np.ndarray) -> dict[str, Any]:
-    """The scale, if most cells are still numbers of the original: after logs, hardly any are."""
+    """The scale, if most numbers are still the original's: after logs, hardly any are."""
     if (known := origin.numbers) is None:
         return {}
     cells = values.flat[:: 1 + values.size // CELLS_CHECKED]
-    cells = _rounded(cells[np.isfinite(cells) & (cells != 0)])  # most transformations keep a zero
+    cells = np.unique(_rounded(cells[np.isfinite(cells)]))  # distinct, as logs keep a 0 and a 1
     nearest = known[np.searchsorted(known, cells).clip(max=len(known) - 1)]
     if cells.size and (nearest == cells).mean() < LEAST_UNCHANGED:
         return {}

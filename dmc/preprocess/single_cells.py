@@ -11,7 +11,7 @@ from dmc.matrix import Matrix
 LARGE = 50_000_000  # cells; a smaller matrix keeps all its genes
 MOSTLY_ZEROS = 0.7
 FEWEST_GENES, MOST_GENES, DENSE_CELLS = 1000, 2000, 200_000_000
-GENES_PER_BIN = 200
+LIKE_GENES = 1000  # a gene is compared with these; among fewer, the abundant ones are all markers
 
 
 def needs_choice(matrix: Matrix) -> bool:
@@ -42,27 +42,28 @@ def choose_genes(
     height, width = matrix.shape
     codes = np.zeros(width, int) if batches is None else batches
     totals, step = np.zeros(width), max(1, 20_000_000 // height)
-    means, variances, detected = np.zeros((3, height))
+    sums, dispersions, detected = np.zeros((3, height))
     for batch in range(codes.max() + 1):
         members = np.flatnonzero(codes == batch)
-        sums, squares = np.zeros((2, height))
+        own_sums, squares = np.zeros((2, height))
         for start in range(0, len(members), step):
             samples = members[start : start + step]
             block = csc_array(matrix.data[:, samples])
-            cells = np.nan_to_num(decode(block.data, block.indptr))
-            lengths = np.diff(block.indptr)
-            totals[samples] = np.diff(np.append(0, cells.cumsum(dtype=np.float64))[block.indptr])
-            if are_amounts:
-                per_total = 1e4 / np.maximum(totals[samples], 1e-30)
-                cells = np.log1p(np.maximum(cells, 0) * per_total.repeat(lengths))
-            sums += np.bincount(block.indices, cells, height)
-            squares += np.bincount(block.indices, cells**2, height)
+            cells = np.abs(np.nan_to_num(decode(block.data, block.indptr)), dtype=np.float64)
+            totals[samples] = np.diff(np.append(0, cells.cumsum())[block.indptr])
+            depths = totals[samples].repeat(np.diff(block.indptr)) + 1e-30 if are_amounts else 1
+            own_sums += np.bincount(block.indices, cells, height)
+            squares += np.bincount(block.indices, cells**2 / depths, height)
             detected += np.bincount(block.indices, cells != 0, height)
-        means += sums / width
-        variances += (squares - sums**2 / len(members)) / width
-    usable = np.flatnonzero((detected >= max(2, width // 1000)) & (variances > 0))
-    ordered = usable[np.argsort(means[usable], kind="stable")]
-    ratios = pd.Series(variances[ordered] / np.abs(means[ordered]).clip(1e-30))
-    excess = ratios / ratios.rolling(GENES_PER_BIN, center=True, min_periods=1).median()
-    best = np.argsort(-excess.to_numpy(), kind="stable")[: gene_budget(width)]
+        # Pearson's chi-squared against a constant share of each sample. Zeros add nothing to it.
+        exposure = totals[members].sum() if are_amounts else len(members)
+        dispersions += squares * exposure / np.maximum(own_sums, 1e-30) - own_sums
+        sums += own_sums
+    usable = np.flatnonzero((detected >= max(2, width // 1000)) & (dispersions > 0))
+    ordered = usable[np.argsort(sums[usable], kind="stable")]
+    found = pd.Series(dispersions[ordered])
+    usual = found.rolling(LIKE_GENES, center=True, min_periods=1).median()
+    # A gene that is seldom detected needs a larger excess to be believed.
+    excess = (found / usual - 1).to_numpy() * np.sqrt(detected[ordered])
+    best = np.argsort(-excess, kind="stable")[: gene_budget(width)]
     return np.sort(ordered[best]), totals

@@ -60,7 +60,10 @@ class Preparation:
         """The steps that were asked for, as JSON."""
         steps = {k: v for k, v in vars(self).items() if v is not None and v is not False}
         for name in {"pool_by", "batch"} & steps.keys():
-            steps[name] = steps[name] if isinstance(steps[name], str) else True
+            labels = steps[name]  # the names of fields are recorded, and a label per sample is not
+            is_fields = isinstance(labels, list) and len(labels) < 4
+            if not isinstance(labels, str):
+                steps[name] = " and ".join(map(str, labels)) if is_fields else True
         return steps
 
 

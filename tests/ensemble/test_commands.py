@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import dmc
 from benchmarks import cohorts
 from dmc.cli.main import main
 from dmc.ensemble.api import cluster_ensemble
@@ -154,3 +155,14 @@ def test_names_stay_text_when_shown():
     assert "&lt;b&gt;" in result._repr_html_()
     assert "<b>" not in result._repr_html_()
     assert result._repr_html_().startswith('<div class="tex2jax_ignore')
+
+
+def test_assign_scores_the_biclusters_of_a_folder(tmp_path):
+    matrix, _ = dmc.datasets.simulate(100, 12, n_clusters=1, cluster_rows=20)
+    found = dmc.mine(matrix, epsilon=0.05, min_rows=15, min_cols=4)
+    found.save("found")
+    matrix.to_csv("new.csv")
+    assert main(["assign", "found", "new.csv", "-o", "scores.tsv"]) == 0
+    table = pd.read_csv("scores.tsv", sep="\t", index_col="sample")
+    assert table.columns[0] == "bicluster_0"
+    np.testing.assert_allclose(table.T, found.sample_scores(matrix), atol=1e-3)
