@@ -63,7 +63,7 @@ def from_anndata(data: Any, layer: str | None = None, copy: bool = True) -> Matr
     """Take `X`, a layer, or "raw", with the variables as genes."""
     layers = [name for name in getattr(data, "layers", ()) if name is not None]
     raw = getattr(data, "raw", None)
-    holder = raw if layer == "raw" and layer not in layers else data
+    holder: Any = raw if layer == "raw" and layer not in layers else data
     if holder is None or layer not in (None, "X", "raw", *layers):
         stored = None
     else:
@@ -97,10 +97,15 @@ def sparse_values(data: Any, copy: bool = True) -> Any:
     return values
 
 
-def row_blocks(values: np.ndarray) -> list[np.ndarray]:
-    """Views that cover the matrix, so that work on it needs no temporary of its whole size."""
+def block_slices(values: np.ndarray) -> list[slice]:
+    """Runs of rows that cover the matrix, so that work on it needs no temporary of its size."""
     step = max(1, BLOCK_CELLS // max(1, values.shape[1]))
-    return [values[start : start + step] for start in range(0, len(values), step)]
+    return [slice(start, start + step) for start in range(0, len(values), step)]
+
+
+def row_blocks(values: np.ndarray) -> list[np.ndarray]:
+    """Views of those runs."""
+    return [values[rows] for rows in block_slices(values)]
 
 
 def drop_infinite(values: np.ndarray) -> np.ndarray:

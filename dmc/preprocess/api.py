@@ -12,13 +12,7 @@ from dmc.io.labels import listed
 from dmc.matrix import Matrix
 from dmc.preprocess import counts, depth, intensities, single_cells
 from dmc.preprocess.batches import correct_logs, find_batches
-from dmc.preprocess.measurements import (
-    LARGEST_VALUE,
-    Reading,
-    check_room,
-    interpret,
-    measurements,
-)
+from dmc.preprocess.measurements import Reading, check_room, interpret, measurements
 from dmc.preprocess.preprocessed import Preprocessed, Tally, Transform
 
 log = logging.getLogger(__name__)
@@ -28,6 +22,7 @@ LEAST_KNOWN = 0.2  # of a gene's values
 LEAST_FILLED = 0.05  # of the known values that the median sample has
 MOST_FAILED = 0.25  # more flat samples than this are a group, and no accident
 LEAST_DEPTH = 0.01  # of the median: a library below this has failed
+LARGEST_VALUE = 1e15  # sums of squares must fit float32
 LEAST_FLOOR = 0.005  # of the cells share the lowest value, if that is a floor
 
 

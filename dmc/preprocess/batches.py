@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.errors import InputError, option
-from dmc.io.convert import row_blocks
+from dmc.io.convert import block_slices, row_blocks
 from dmc.io.labels import listed
 from dmc.matrix import Matrix
 from dmc.preprocess.counts import size_factors
@@ -43,23 +43,19 @@ def find_batches(matrix: Matrix, batch: Any, samples: np.ndarray | None = None) 
 
 def correct_logs(values: np.ndarray, codes: np.ndarray, spreads: bool = True) -> None:
     """Move each batch's mean to the gene's, and with `spreads` rescale the departures from it."""
-    squares, freedoms = [], []
-    for block in row_blocks(values):
-        sums, counts = _sums(block, codes)
-        means = sums / np.maximum(counts, 1)
-        level = sums.sum(1, keepdims=True) / np.maximum(counts.sum(1, keepdims=True), 1)
-        departures = block - means[:, codes]
-        block[:] = departures + level
-        squares.append(_sums(departures**2, codes)[0])
-        freedoms.append(np.maximum(counts - 1, 0))
-    if spreads and (np.bincount(codes) >= LEAST_FOR_SPREAD).sum() > 1:
-        factors = _spread_factors(np.vstack(squares), np.vstack(freedoms), np.bincount(codes))
-        start = 0
-        for block in row_blocks(values):
-            sums, counts = _sums(block, codes)
-            level = sums.sum(1, keepdims=True) / np.maximum(counts.sum(1, keepdims=True), 1)
-            block[:] = level + (block - level) * factors[start : start + len(block), codes]
-            start += len(block)
+    levels = np.empty((len(values), 1))
+    squares, freedoms = np.empty((2, len(values), codes.max() + 1))
+    for rows in block_slices(values):
+        sums, counts = _sums(values[rows], codes)
+        levels[rows, 0] = sums.sum(1) / np.maximum(counts.sum(1), 1)
+        values[rows] -= (sums / np.maximum(counts, 1))[:, codes]
+        squares[rows], freedoms[rows] = _sums(values[rows] ** 2, codes)[0], (counts - 1).clip(0)
+    sizes = np.bincount(codes)
+    if spreads and (sizes >= LEAST_FOR_SPREAD).sum() > 1:
+        factors = _spread_factors(squares, freedoms, sizes)
+        for rows in block_slices(values):
+            values[rows] *= factors[rows][:, codes]
+    values += levels
 
 
 def _spread_factors(squares: np.ndarray, freedoms: np.ndarray, sizes: np.ndarray) -> np.ndarray:

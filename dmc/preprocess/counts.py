@@ -61,7 +61,7 @@ def _gives_counts(encoding: Encoding, samples: np.ndarray) -> bool:
     zeros, ones, twos = ((whole == count).sum(0) for count in range(3))
     return bool(
         np.fmin.reduce(counts, axis=None) == 0
-        and ((zeros > 1) & (twos > 0)).mean() > 0.5
+        and ((zeros > 1) & (twos > 0)).mean() > 0.8
         and 4 * zeros.sum() > max(ones.sum(), twos.sum())  # other values thin out at their low end
         and low.sum() >= LEAST_LOW_CELLS
         and (np.abs(counts - whole)[low] < 0.1).mean() > 0.98

@@ -4,11 +4,9 @@ Each is measured within a sample, over many genes, so a programme of some genes 
 it goes with depth. Matrices are genes by samples, and are changed in place.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from dmc.io.convert import BLOCK_CELLS
+from dmc.io.convert import block_slices
 from dmc.medians import row_medians
 
 OFFSET_GENES = 5000  # more add nothing
@@ -53,7 +51,7 @@ def remove_depth(values: np.ndarray, causes: np.ndarray) -> None:
     for _ in range(TREND_ROUNDS):
         fit = _fit_to_usual_genes(curves, _variances(values))
         trends = fit @ values
-        for part in _parts(values):
+        for part in block_slices(values):
             values[part] -= curves[part] @ trends
     _even_out_noise(values, curves, causes)
     values += levels[:, None]
@@ -63,14 +61,14 @@ def _even_out_noise(values: np.ndarray, curves: np.ndarray, causes: np.ndarray) 
     variances = _variances(values)
     weights = curves.T * _usualness(curves, variances)
     weights /= np.maximum(weights.sum(1, keepdims=True), 1e-30)
-    noise = np.sum([weights[:, part] @ values[part] ** 2 for part in _parts(values)], axis=0)
+    noise = np.sum([weights[:, part] @ values[part] ** 2 for part in block_slices(values)], axis=0)
     design = np.column_stack([np.ones(len(causes)), causes])
     explained = (design @ np.linalg.lstsq(design, noise.T.astype(np.float64))[0]).T
     usual = noise.mean(1, keepdims=True) + 1e-20
     relative = np.maximum(explained / usual, 0.1).astype(np.float32)
     # A gene's variance beyond the usual is biology, which is the same at any depth.
     share = np.minimum(curves @ usual / (variances[:, None] + 1e-20), 1)
-    for part in _parts(values):
+    for part in block_slices(values):
         precision = 1 / (1 + share[part] * (curves[part] @ relative - 1))
         block = values[part]
         # The plain mean errs with the noisy samples, and all others would share that error.
@@ -103,8 +101,3 @@ def _fit_to_usual_genes(curves: np.ndarray, variances: np.ndarray) -> np.ndarray
 
 def _variances(centred: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", centred, centred) / centred.shape[1]
-
-
-def _parts(values: np.ndarray) -> Iterator[slice]:
-    step = max(1, BLOCK_CELLS // values.shape[1])
-    return (slice(start, start + step) for start in range(0, len(values), step))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dmc.errors import option
-from dmc.io.convert import row_blocks
+from dmc.io.convert import block_slices
 from dmc.io.labels import counted
 from dmc.io.scale import Scale, judge_cells, scale_of, spread_cells
 from dmc.limits import check_memory
@@ -17,7 +17,6 @@ from dmc.preprocess.wild import Range, plausible_range
 log = logging.getLogger(__name__)
 
 SAMPLES_JUDGED = 24
-LARGEST_VALUE = 1e15  # sums of squares must fit float32
 WORKING_COPIES = 4  # of the dense values, between this stage and a method
 
 
@@ -59,7 +58,8 @@ def interpret(matrix: Matrix, seek_counts: bool = True) -> Reading:
     samples[plausible.excludes(samples)] = np.nan
     # Whole numbers that were not taken for counts are rounded measurements, or stated to be so.
     is_whole = np.array_equal(samples, np.rint(samples), equal_nan=True)
-    return Reading(scale, plausible, None if is_whole else find_encoding(samples))
+    lacks_zeros = matrix.is_sparse and np.fmin.reduce(samples, None) != 0  # decoding counts on them
+    return Reading(scale, plausible, None if is_whole or lacks_zeros else find_encoding(samples))
 
 
 def check_room(genes: int, samples: int) -> None:
@@ -73,26 +73,21 @@ def check_room(genes: int, samples: int) -> None:
 def measurements(matrix: Matrix, reading: Reading, genes: np.ndarray) -> tuple[np.ndarray, int]:
     """These genes in float32, as counts if there are any, with wild cells missing; their number."""
     values = np.empty((len(genes), matrix.shape[1]), np.float32)
-    wild, start = [], 0
-    if matrix.is_sparse:  # by samples, so that no step holds a second copy
-        for samples in row_blocks(values.T):
-            block = matrix.data[:, start : start + len(samples)]
-            wild.append(block.data[reading.plausible.excludes(block.data)])
-            block.data = reading.decode_stored(block.data, block.indptr)
-            with np.errstate(over="ignore"):
-                samples[:] = block[genes].toarray().T
-            start += len(samples)
-    else:
-        # Decoding needs whole samples. Otherwise whole genes are quicker to copy.
-        for samples in row_blocks(matrix.values.T) if reading.encoding else ():
-            block = _without_wild(samples.T, reading.plausible, wild)
-            values[:, start : start + len(samples)] = reading.encoding.decode(block)[genes]
-            start += len(samples)
-        for rows in () if reading.encoding else row_blocks(values):
-            block = matrix.take(genes[start : start + len(rows)])
-            with np.errstate(over="ignore"):
-                rows[:] = _without_wild(block, reading.plausible, wild)
-            start += len(rows)
+    wild: list[np.ndarray] = []
+    with np.errstate(over="ignore"):  # past the range of float32
+        if matrix.is_sparse:
+            for samples in block_slices(values.T):
+                block = matrix.data[:, samples]
+                wild.append(block.data[reading.plausible.excludes(block.data)])
+                block.data = reading.decode_stored(block.data, block.indptr)
+                values[:, samples] = block[genes].toarray()
+        elif reading.encoding:  # decoding needs whole samples
+            for samples in block_slices(matrix.values.T):
+                block = _without_wild(matrix.values[:, samples], reading.plausible, wild)
+                values[:, samples] = reading.encoding.decode(block)[genes]
+        else:
+            for rows in block_slices(values):
+                values[rows] = _without_wild(matrix.take(genes[rows]), reading.plausible, wild)
     if reading.encoding:
         np.rint(values, out=values)
     return values, _warn_of_wild(wild)

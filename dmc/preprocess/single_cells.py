@@ -20,7 +20,7 @@ def needs_choice(matrix: Matrix) -> bool:
     if height * width <= LARGE or height <= gene_budget(width):
         return False
     filled = sum(np.count_nonzero(block) for block in row_blocks(matrix.cells))
-    return filled < (1 - MOSTLY_ZEROS) * height * width
+    return bool(filled < (1 - MOSTLY_ZEROS) * height * width)
 
 
 def gene_budget(width: int) -> int:
