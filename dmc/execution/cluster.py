@@ -58,7 +58,7 @@ class Cluster:
 
     @property
     def window(self) -> int:
-        return self._bundler.window
+        return max(self._bundler.window, self.slots)  # a new bundler knows of no threads yet
 
     @property
     def obstacle(self) -> str:

@@ -57,9 +57,10 @@ class _ImpatientClient(Client):
     """Dask's timeout does not cover its handshake with a scheduler that accepts and is silent."""
 
     def start(self, **options: Any) -> None:
+        timeout = options["timeout"]
         try:
-            # The extra second lets Dask's own error, which has the cause, come first.
-            super().start(callback_timeout=options["timeout"] + 1, **options)
+            # Dask's own error has the cause, so let that come first.
+            super().start(timeout=0.9 * timeout, callback_timeout=timeout)
         except BaseException:
             self.close()
             raise

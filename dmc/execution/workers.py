@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 SILENCE_SECONDS = 120.0  # a scheduler that says nothing for so long is taken for dead
 PAUSED_SECONDS = 30.0  # workers that all stay short of memory for so long will not recover
-NO_WORKERS = "no worker has joined the scheduler"
+NO_WORKERS = "the scheduler has no workers"
 PAUSED = "every worker has paused for lack of memory: raise their memory limit"
 
 
