@@ -32,6 +32,8 @@ MOST_LOSSES = 5  # of one task along with a worker, before the task itself is bl
 
 
 class Cluster:
+    """Has the same methods as `Threads`, so that a runner can use either."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._monitor = monitor = WorkerMonitor(client)

@@ -13,7 +13,6 @@ from dask.utils import parse_timedelta
 from distributed import Client, Security
 
 from dmc.errors import DmcError, InputError
-from dmc.execution.local import dask_worker
 
 CONNECT_SECONDS = 10.0  # unless Dask's own connect timeout has been set
 PEM_FIELDS = {"ca_file": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
@@ -45,12 +44,6 @@ def connect(client: Any, **tls: Path | None) -> Iterator[Client]:
         yield opened
     finally:
         opened.close()
-
-
-def is_own_cluster(client: Client) -> bool:
-    """Whether the caller is a task on one of this client's workers."""
-    worker = dask_worker()
-    return worker is not None and worker.address in client.nthreads()
 
 
 class _ImpatientClient(Client):

@@ -43,11 +43,11 @@ class Threads:
     """Threads start only when there is work for them, since whole runs can take milliseconds."""
 
     task_seconds = 0.0
-    obstacle = ""
+    obstacle = ""  # why no task can run now; only a cluster ever has a reason
 
     def __init__(self, count: int) -> None:
         self.slots = count
-        self.window = 1 if count == 1 else 2 * count
+        self.window = 1 if count == 1 else 2 * count  # tasks in flight, so that no thread idles
         self._jobs: SimpleQueue[tuple[ThreadBatch, Any] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self.closed = False
@@ -83,6 +83,8 @@ class Threads:
 
 
 class ThreadBatch:
+    """The calls of one function on one shared value that are in flight."""
+
     def __init__(self, threads: Threads, function: Callable[[Any, Any], Any], value: Any) -> None:
         self._threads = threads
         self._function = function
@@ -91,6 +93,7 @@ class ThreadBatch:
         self._cancelled = False
 
     def submit(self, tasks: list[Any], alone: bool) -> None:
+        """Start tasks. `alone` says that they are all the work there is."""
         if len(tasks) == 1 and (alone or self._threads.slots == 1):
             self._done.put((tasks[0], run_task(self._function, self._value, tasks[0])))
         else:
@@ -106,6 +109,7 @@ class ThreadBatch:
             self._done.put(error)
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
+        """Some finished (task, result) pairs, or none after `timeout`. Raises a task's error."""
         try:
             outcome = self._done.get(timeout=timeout)
         except Empty:

@@ -38,7 +38,7 @@ def local_workers(count: int) -> Iterator[Client]:
     Others who are logged in can reach loopback too, and whoever reaches a scheduler can run code on
     it, so this cluster has a TLS key of its own.
     """
-    count = check_count("--workers", count, least=1)
+    count = check_count("workers", count, least=1)
     with dask.config.set(SETTINGS), ExitStack() as stack:
         with _signals_left_to_this_thread():
             cluster = LocalCluster(

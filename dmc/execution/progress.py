@@ -1,6 +1,7 @@
 """The share done, the findings so far and the time left: in a terminal, a notebook or a log."""
 
 import math
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -57,6 +58,7 @@ class Progress:
     def _make_bar(self) -> Any:
         from tqdm import tqdm
 
+        size = shutil.get_terminal_size()  # tqdm draws nothing on a terminal that states no size
         return tqdm(
             desc=self._status(),
             total=1.0,
@@ -64,7 +66,8 @@ class Progress:
             file=self._stream,
             bar_format=BAR if self._redraw else LOG_LINE,
             delay=0 if self._redraw else math.inf,  # in a log it never draws by itself
-            dynamic_ncols=self._redraw,
+            ncols=size.columns - 1,
+            nrows=size.lines,
             leave=False,
         )
 

@@ -5,13 +5,17 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any, Generic, Protocol, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from dmc.criteria import is_finite_number
 from dmc.errors import InputError, option
 from dmc.execution.blas import one_blas_thread
 from dmc.execution.cores import count_threads
-from dmc.execution.local import Threads, inside_task
+from dmc.execution.local import Threads, dask_worker, inside_task
+
+if TYPE_CHECKING:
+    from dmc.execution.cluster import Cluster
 
 T = TypeVar("T")
 Task = TypeVar("Task")
@@ -31,41 +35,6 @@ class Backlog(Protocol[Task_co]):
     def pop(self) -> Task_co: ...
 
 
-class Batch(Protocol):
-    """The calls of one function on one shared value that are in flight."""
-
-    def submit(self, tasks: list[Any], alone: bool) -> None:
-        """Start tasks. `alone` says that they are all the work there is."""
-
-    def collect(self, timeout: float) -> list[tuple[Any, Any]]:
-        """Some finished (task, result) pairs, or none after `timeout`. Raises a task's error."""
-
-    def close(self) -> None:
-        """Cancel the rest."""
-
-
-class Backend(Protocol):
-    @property
-    def slots(self) -> int: ...
-
-    @property
-    def task_seconds(self) -> float: ...
-
-    @property
-    def window(self) -> int:
-        """How many tasks to keep in flight, so that no slot waits for the caller."""
-
-    @property
-    def obstacle(self) -> str:
-        """Why no task can run now. Usually empty."""
-
-    def share(self, value: Any) -> Any: ...
-
-    def batch(self, function: Callable[[Any, Any], Any], handle: Any) -> Batch: ...
-
-    def close(self) -> None: ...
-
-
 class Shared(Generic[T]):
     """A value that tasks read. `value` is the caller's own copy."""
 
@@ -77,7 +46,7 @@ class Shared(Generic[T]):
 class Runner:
     """Runs `function(shared value, task)` for many tasks. Get one from `open_runner`."""
 
-    def __init__(self, backend: Backend, time_limit: float | None = None) -> None:
+    def __init__(self, backend: "Threads | Cluster", time_limit: float | None = None) -> None:
         self._backend = backend
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
 
@@ -101,7 +70,7 @@ class Runner:
         """Yield the tasks' results in order, reading only a bounded way ahead."""
         backlog = _InOrder(tasks, lambda: 8 * self._backend.window)
         early: dict[int, Result] = {}
-        for (position, _), result in self.drain(_Numbered(function), shared, backlog):
+        for (position, _), result in self.drain(partial(_run_numbered, function), shared, backlog):
             early[position] = result
             while backlog.delivered in early:
                 yield early.pop(backlog.delivered)
@@ -146,12 +115,8 @@ class _InOrder:
         return task
 
 
-class _Numbered:
-    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
-        self.function = function
-
-    def __call__(self, value: Any, numbered: tuple[int, Any]) -> Any:
-        return self.function(value, numbered[1])
+def _run_numbered(function: Callable[[Any, Any], Any], value: Any, numbered: tuple) -> Any:
+    return function(value, numbered[1])
 
 
 @contextmanager
@@ -178,17 +143,19 @@ def open_runner(
             client = _active_client()
     threads = count_threads(n_jobs)
     with ExitStack() as stack:
-        backend: Backend = Threads(threads)
-        if client is not None:
-            from dmc.execution.cluster import Cluster
-            from dmc.execution.connect import connect, is_own_cluster
-
-            client = stack.enter_context(connect(client))
-            # Workers that wait for tasks on their own cluster could take up all of its threads.
-            backend = Threads(1) if is_own_cluster(client) else Cluster(client)
+        backend = Threads(threads) if client is None else _open_cluster(client, stack)
         stack.callback(backend.close)
         stack.enter_context(one_blas_thread)
         yield Runner(backend, time_limit)
+
+
+def _open_cluster(client: Any, stack: ExitStack) -> "Threads | Cluster":
+    from dmc.execution.cluster import Cluster
+    from dmc.execution.connect import connect
+
+    client, worker = stack.enter_context(connect(client)), dask_worker()
+    # Tasks that wait for others on their own cluster could take up all of its threads.
+    return Threads(1) if worker and worker.address in client.nthreads() else Cluster(client)
 
 
 def check_time_limit(time_limit: Any) -> None:

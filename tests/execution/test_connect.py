@@ -138,7 +138,7 @@ def test_bad_options_are_named(tmp_path):
         "--scheduler=127.0.0.1:1", *tls_options(tmp_path, tmp_path)
     )
     assert "need --scheduler" in refusal("--tls-cert=a.pem")
-    assert "--workers" in refusal("--workers=0")
+    assert "workers must be" in refusal("--workers=0")
 
 
 def test_local_workers_are_private_quiet_and_stopped(capfd):
