@@ -1,38 +1,36 @@
-"""How kernels are compiled, and cached on disk.
+"""The decorators that compile kernels, on top of Numba's disk cache.
 
-Numba's own cache does not fit a package that runs on clusters. It misses changes to a callee in
-another file, lets processes that fill it at once take each other's slots, refuses a read-only
-install, and starts the whole compiler (0.2 s) just to load a kernel.
+That cache misses a change to a callee in another file, and processes that add different signatures
+to one function at once can swap them. So each signature is cached as a function of its own, named
+after all that its code depends on.
 """
 
 import hashlib
-import itertools
+import inspect
 import logging
 import os
-import pickle
 import re
 import sys
-import zlib
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, update_wrapper
 from pathlib import Path
-from types import FunctionType, ModuleType
+from pickle import UnpicklingError
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
 import numpy as np
-from numba.core.bytecode import FunctionIdentity
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
-from numba.misc.appdirs import user_cache_dir
+from llvmlite import binding as llvm
+from numba.core import event
+from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., object])
 
 log = logging.getLogger(__name__)
+_config: Any = numba.config
 
 # Callers omit an intrinsic's first parameter, which Numba's annotations do not say.
 intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
@@ -40,23 +38,26 @@ intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
+def _if_known(**options: bool) -> dict[str, bool]:
+    """The one use of what Numba does not document: two options that only save time."""
+    known = getattr(sys.modules.get("numba.core.cpu"), "CPUTargetOptions", None)
+    return {name: value for name, value in options.items() if hasattr(known, name)}
+
+
+_NO_COUNTING = _if_known(_nrt=False)  # of references, which makes mining up to 3 times slower
+_NO_WRAPPER = _if_known(no_cpython_wrapper=True)  # for calls from Python: slow to compile
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return _compile_kernel(function)
+    # Callees inherit `forceinline`. Without it, two of Numba's routines, such as np.nanmin and
+    # np.nanmax, can get one symbol in different processes, and the first one loaded serves both.
+    return cast(F, _Kernel(function, forceinline=True))
 
 
 def lean_kernel(function: F) -> F:
-    """As `kernel`, for one that allocates nothing and so needs no reference counting."""
-    return _compile_kernel(function, _nrt=False)
-
-
-def _compile_kernel(function: F, **options: Any) -> F:
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
-    if isinstance(function, FunctionType) and compiled is not function and _is_cachable(function):
-        compiled._cache = KernelCache(function)
-        # This scans all installed packages for extensions. A real compilation does so anyway.
-        compiled._compilation_chain_init_hook = lambda: None
-    return cast(F, compiled)
+    """As `kernel`, without reference counting. It must not allocate or call NumPy's routines."""
+    return cast(F, _Kernel(function, **_NO_COUNTING))
 
 
 def inner(function: F) -> F:
@@ -64,12 +65,12 @@ def inner(function: F) -> F:
 
     Without reference counting, passing it a named tuple of arrays costs little.
     """
-    return _compile_inner(function)
+    return _jit(function, **_NO_COUNTING, **_NO_WRAPPER)
 
 
 def inlined(function: F) -> F:
     """As `inner`, for the body of a hot loop."""
-    return _compile_inner(function, forceinline=True)
+    return _jit(function, **_NO_COUNTING, **_NO_WRAPPER, forceinline=True)
 
 
 def spliced(function: F) -> F:
@@ -77,117 +78,145 @@ def spliced(function: F) -> F:
 
     Each compiled function optimises all that it calls again. This one becomes part of its caller.
     """
-    return _compile_inner(function, inline="always")
+    return _jit(function, **_NO_COUNTING, **_NO_WRAPPER, inline="always")
 
 
-def _compile_inner(function: F, **options: Any) -> F:
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(function, error_model="numpy", **options))
+def _jit(function: F, *signature: Any, **options: Any) -> F:
+    if function.__closure__:  # its siblings must not share its symbol
+        function.__qualname__ += os.urandom(6).hex()
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(*signature, **options)(function))
 
 
-class KernelCache(NullCache):
-    """One file for each signature and processor, replaced in one step: there is no index to race.
+class _Kernel:
+    """Calls the variant of a function that is compiled for the types of the arguments."""
 
-    A file starts with a stamp of the sources that it was compiled from, and a checksum.
-    """
+    _lock = threading.Lock()  # so that threads do not each compile the same variant
 
-    def __init__(self, function: FunctionType) -> None:
-        self._name = f"{function.__module__}.{function.__qualname__}"
-        self._source = Path(function.__code__.co_filename)
-        self._stamp = _source_stamp(sys.modules[function.__module__])
+    def __init__(self, function: Any, **options: Any) -> None:
+        update_wrapper(self, function)
+        self.py_func, self._options = function, options
+        self.callee = _jit(function, **options, **_NO_WRAPPER)  # what other kernels call
+        self._stamp = _source_stamp(function.__module__)
+        self._variants: dict[Hashable, Any] = {}
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        for path in self._paths(sig, target_context):
+    def __reduce__(self) -> str:
+        return str(self.py_func.__qualname__)
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if keywords or len(args) != self.py_func.__code__.co_argcount:
+            bound = inspect.signature(self.py_func).bind(*args, **keywords)
+            bound.apply_defaults()
+            args = bound.args
+        if (variant := self._variants.get(kinds := _kinds(args))) is None:
+            signature = tuple(map(numba.typeof, args))
+            with self._lock:
+                variant = self._variants.get(signature) or self._load_or_compile(signature)
+                self._variants[signature] = self._variants[kinds] = variant
+        return variant(*args)
+
+    def _load_or_compile(self, signature: Any) -> Any:
+        code, closure = self.py_func.__code__, self.py_func.__closure__
+        source, options = Path(code.co_filename), self._options | {"nogil": True}
+        module_tag = _digest(source)
+        tag = f"{module_tag}_{self._stamp}_{_digest(signature, _target())}"
+        function = FunctionType(code, self.py_func.__globals__, closure=closure)
+        function.__qualname__ = f"{self.py_func.__qualname__}_{tag}"
+        if closure or not source.is_file():
+            return _jit(function, signature, **options)
+
+        def before_compiling() -> None:
+            _announce()
+            _remove_cached(source, module_tag, keep=self._stamp)
+
+        with event.install_listener("numba:compile", _OnCompile(function, before_compiling)):
             try:
-                stored = path.read_bytes()
-            except OSError:
-                continue
-            payload = stored[len(self._header(b"")) :]
-            if stored.startswith(self._header(payload)):
-                rtsys.initialize(target_context)
-                return CompileResult._rebuild(target_context, *pickle.loads(payload))
-        _before_compiling()
-        return None
-
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:
-            raise TypeError(f"{self._name} holds a pointer or a large global array: pass it in")
-        *compiled, environments = cres._reduce()
-        payload = dumps((*compiled, tuple(filter(_is_needed, environments))))
-        for path in self._paths(sig, cres.target_context):
-            draft = path.with_suffix(f".{os.urandom(8).hex()}")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(self._header(payload) + payload)
-                draft.replace(path)
-                return
-            except OSError:
-                with suppress(OSError):
-                    draft.unlink()
-        _warn_not_cached()
-
-    def _header(self, payload: bytes) -> bytes:
-        return self._stamp + zlib.crc32(payload).to_bytes(4)
-
-    def _paths(self, sig: Any, target_context: Any) -> list[Path]:
-        """Numba's usual places, in its order. Never a temporary folder that others can write."""
-        build = (sys.implementation.cache_tag, numba.__version__, np.__version__)
-        config: Any = numba.config
-        key = (sig, target_context.codegen().magic_tuple(), build, config.BOUNDSCHECK, config.OPT)
-        name = f"{self._name}-{_short_hash(key)}.nbc"
-        install = f"dmc-{_short_hash(self._source.parent)}"
-        folders = [self._source.parent / "__pycache__", Path(user_cache_dir("numba"), install)]
-        if config.CACHE_DIR:
-            folders = [Path(config.CACHE_DIR, install)]
-        return [folder / name for folder in folders]
+                return _jit(function, signature, **options, cache=True)
+            except (EOFError, UnpicklingError):  # a damaged file
+                _remove_cached(source, tag)
+            except (OSError, RuntimeError):  # no folder can be written, or the disk is full
+                _warn_not_cached()
+            return _jit(function, signature, **options)
 
 
-def _is_cachable(function: FunctionType) -> bool:
-    module = sys.modules.get(function.__module__)
-    return function.__closure__ is None and getattr(module, "__file__", None) is not None
+numba.extending.typeof_impl.register(_Kernel)(lambda kernel, _: numba.typeof(kernel.callee))
 
 
-def _is_needed(environment: Any) -> bool:
-    """Loading one imports its module, and Numba's NumPy modules import SciPy's linear algebra.
+class _OnCompile(event.Listener):
+    def __init__(self, function: FunctionType, action: Callable[[], None]) -> None:
+        self._function, self._action = function, action
 
-    Those functions run without Python, so an environment of theirs matters only for its constants.
-    """
-    return bool(environment.consts) or not environment.globals["__name__"].startswith("numba.np.")
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"].py_func is self._function:
+            self._action()
+
+    def on_end(self, event: Any) -> None:
+        pass
 
 
-def _short_hash(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+def _kinds(values: tuple[Any, ...]) -> Hashable:
+    """Tells apart all that `numba.typeof` does, in a small part of its time."""
+    kinds: list[object] = [type(values)]
+    for value in values:
+        if (kind := type(value)) is np.ndarray:
+            kinds += value.dtype, value.ndim, value.flags.num
+        elif kind is int:
+            kinds += kind, value < 2**63
+        elif kind in (float, bool, np.int64, np.float64):
+            kinds.append(kind)
+        else:
+            kinds.append(_kinds(value) if isinstance(value, tuple) else numba.typeof(value))
+    return tuple(kinds)
+
+
+def _target() -> object:
+    """The processor, and the settings that change the code."""
+    names = ("BOUNDSCHECK", "OPT", "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX")
+    target = [llvm.get_host_cpu_name(), *(getattr(_config, name, None) for name in names)]
+    with suppress(RuntimeError):  # LLVM cannot list every processor's features
+        target.append(llvm.get_host_cpu_features().flatten())
+    return llvm.get_process_triple(), target
+
+
+def _remove_cached(source: Path, tag: str, keep: str | None = None) -> None:
+    shared = Path(_config.CACHE_DIR or user_cache_path("numba", appauthor=False))
+    pattern = f"*_{tag}*.nb[ic]"
+    with suppress(OSError):
+        for file in [*shared.glob(f"*/{pattern}"), *source.parent.glob(f"__pycache__/{pattern}")]:
+            if keep is None or keep not in file.name:
+                file.unlink(missing_ok=True)
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
 
 
 @cache
-def _source_stamp(module: ModuleType) -> bytes:
+def _source_stamp(module: str) -> str:
     """A hash of a module and all that it imports from its package: callees, types, constants."""
-    sources: dict[str, bytes] = {}
-    pending = [module.__name__, __name__]
+    sources: dict[str, str] = {}
+    pending = [module, __name__]
     while pending:
         name = pending.pop()
         if name not in sources and (file := getattr(sys.modules.get(name), "__file__", None)):
             sources[name], imports = _read_source(file, name.partition(".")[0])
             pending += imports
-    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
+    return _digest(sorted(sources.items()), numba.__version__, np.__version__)
 
 
 @cache
-def _read_source(file: str, package: str) -> tuple[bytes, list[str]]:
+def _read_source(file: str, package: str) -> tuple[str, list[str]]:
     """A file's hash, and each name that its top-level absolute imports could give a module."""
-    source = Path(file).read_bytes()
+    source = Path(file).read_text("utf-8")
     pattern = rf"\n(?:from|import) ({package}\b[\w.]*)(?: import (\([^)]*|.*))?"
     imports = []
-    for parent, names in re.findall(pattern, "\n" + source.decode()):
+    for parent, names in re.findall(pattern, "\n" + source):
         imports += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
-    return hashlib.sha256(source).digest(), imports
+    return _digest(source), imports
 
 
 @cache
-def _before_compiling() -> None:
-    # Numba tells a function's variants apart by a counter in their symbols. Kernels that were
-    # cached by different processes get loaded together, so their counters must not meet.
-    FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(6)))
+def _announce() -> None:
     # Unless logging has been set up, as by the command, only a warning is shown.
     level = logging.INFO if logging.getLogger("dmc").level else logging.WARNING
     log.log(level, "Compiling for this machine. That happens once, and takes up to half a minute.")
