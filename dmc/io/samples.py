@@ -36,7 +36,7 @@ class JoinedSheet:
     table: pd.DataFrame  # text, "" where unknown; a row for each sample, in the matrix's order
     notes: list[str]  # loose matches, strays and columns left out, for the caller to report
     conflicts: dict[str, str]  # columns left out, each with a sample whose rows differ in it
-    key: str  # the heading of the names
+    after_names: str  # the heading of the column that follows the names
 
     def column(self, name: str) -> pd.Series:
         if name in self.conflicts:
@@ -88,6 +88,8 @@ def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedShe
     notes += key.matches.notes(noun)
     # Each sample under the sheet's own spelling, or None.
     spelt = pd.Index(np.array([*key.cells, None], object)[key.matches.positions])
+    headings = [*table, table.columns[0]]
+    after_names = headings[headings.index(key.heading) + 1]
     counters = [other.heading for other in keys if other.counts_rows and other is not key]
     table = table.drop(columns=counters).set_index(key.heading)
     is_used = table.index.isin(spelt)
@@ -106,7 +108,7 @@ def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedShe
             f" {shown(next(iter(conflicts.values())))}: {listed(list(conflicts))}."
         )
     return JoinedSheet(
-        table.reindex(spelt, fill_value="").reset_index(drop=True), notes, conflicts, key.heading
+        table.reindex(spelt, fill_value="").reset_index(drop=True), notes, conflicts, after_names
     )
 
 
@@ -227,13 +229,12 @@ def read_classes(
 
 
 def _class_column(joined: JoinedSheet, path: str | PathLike[str]) -> str:
-    """The first column in which samples share values, which row numbers and other ids are not."""
-    headings = list(map(str, joined.table))
+    """The column after the names, unless it is another id and a later one has groups."""
+    headings = sorted(map(str, joined.table), key=lambda heading: heading != joined.after_names)
     if not headings:
         raise InputError(f"{path} has names, but no column of classes")
     known = {heading: cells[cells != ""] for heading, cells in joined.table.items()}
-    shared = [heading for heading in headings if 1 < known[heading].nunique() < len(known[heading])]
-    heading = (shared or headings)[0]
+    heading = next((name for name in headings if not known[name].is_unique), headings[0])
     if len(headings) + len(joined.conflicts) > 1:
         log.warning(
             "Classes are from the column %s; %s picks another",

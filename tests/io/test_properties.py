@@ -8,6 +8,7 @@ import re
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -17,8 +18,9 @@ from dmc.io.parsing import body, lines
 from dmc.io.parsing.layout import Layout
 from dmc.io.parsing.numbers import SPELLINGS, BadCell, Notation
 from dmc.io.read import read
+from dmc.io.samples import join_sheet
 from dmc.io.sheets import read_sheet
-from tests.io.samples import TEXTS, written
+from tests.io.samples import GENES, SAMPLES, TEXTS, written
 
 ROUNDS = int(os.environ.get("DMC_FUZZ_ROUNDS", "1"))
 AWKWARD_IDS = ["NA", "007", "1e5", "null", "TP53", "TP53", "a b", "x,y", "p;q", '5" UTR', "é", "#1"]
@@ -166,5 +168,6 @@ def test_a_damaged_file_gives_a_sound_matrix_or_one_line(tmp_path, kind):
             assert describe(matrix)["Range"]
         try:
             assert len(read_sheet(path, header=seed % 2 == 0))
+            assert len(join_sheet(path, pd.Index(SAMPLES if seed % 2 else GENES)).table) > 2
         except dmc.InputError as error:
             assert "\n" not in str(error)

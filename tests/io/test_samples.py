@@ -75,6 +75,7 @@ def test_what_is_unknown_depends_on_the_column(tmp_path):
         "fat/fat/lean/lean",
         "diet/fat/fat/lean/lean",
         ROWS,
+        "cage,name,diet/1,m3,lean/1,m1,fat/2,m4,lean/2,m2,fat",
         ",name,diet/1,m3,lean/2,m1,fat/3,m4,lean/4,m2,fat",
     ],
 )

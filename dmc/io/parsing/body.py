@@ -121,7 +121,7 @@ def _any_rows(
         cells += fields[:width] + [""] * (width - len(fields))
     is_sample = np.tile(np.isin(np.arange(width), layout.samples), len(lines))
     try:
-        numbers = notation.parse_all(pa.array(cells, pa.string()).filter(is_sample))
+        numbers = notation.parse_all(pa.array(cells, pa.string()).filter(pa.array(is_sample)))
     except BadCell as bad:
         row, column = bad.args[0] // count, layout.samples[bad.args[0] % count]
         cell = cells[row * width + column]
