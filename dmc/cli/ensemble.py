@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--class-column",
         metavar="NAME",
-        help="the column of that file (default: the first whose values repeat)",
+        help="the column of that file (default: the first after the names whose values repeat)",
     )
     add("--pool", choices=POOLS, default="default", help="the base clusterings")
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")

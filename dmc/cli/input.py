@@ -18,7 +18,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "matrix",
         metavar="MATRIX",
-        help="the expression matrix: text, xlsx, GEO, GCT, PCL, CDT, Parquet, npy or h5ad",
+        help="genes by samples: text, xlsx, GEO, GCT, PCL, CDT, MaxQuant, Parquet, npy, h5ad or 10x",
     )
     _add_reading_options(parser)
     _add_preparation_options(parser)
@@ -26,7 +26,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "reading", "A COLUMN is a name or a number from 1."
+        "reading", "A COLUMN is a name or a number from 1; name:3 or column:3 says which."
     ).add_argument
     add("--missing", action="append", metavar="VALUE", help="marks a missing cell; may be repeated")
     add("--transpose", action="store_true", help="the file has samples in rows")

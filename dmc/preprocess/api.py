@@ -160,7 +160,7 @@ def _usable_part(
 
 def _has_profile(values: np.ndarray) -> np.ndarray:
     """A failed sample, nearly empty or all one value, would stand out on no evidence."""
-    known = np.sum([(~np.isnan(block)).sum(0) for block in row_blocks(values)], axis=0)
+    known = (~np.isnan(values)).sum(0)
     if len(values) < LEAST_GENES:  # coordinates may well be all alike
         return known > 0
     lowest, highest = np.fmin.reduce(values, 0), np.fmax.reduce(values, 0)
@@ -179,10 +179,7 @@ def _keep_counted(kept: _Kept, totals: np.ndarray | None) -> None:
             "counts cannot be negative; if a value marks missing cells, read the file with"
             f" {option('missing', ...)}"
         )
-    if totals is None:
-        sums = np.sum([np.nansum(b, 0, np.float64) for b in row_blocks(kept.values)], axis=0)
-    else:
-        sums = totals[kept.samples]
+    sums = counts.column_sums(kept.values) if totals is None else totals[kept.samples]
     kept.keep_samples(sums > LEAST_DEPTH * np.median(sums))
     if kept.values.size and totals is None:
         kept.keep_genes(counts.expressed_genes(kept.values), "barely_expressed_genes")

@@ -68,9 +68,17 @@ def _gives_counts(encoding: Encoding, samples: np.ndarray) -> bool:
     )
 
 
+def column_sums(values: np.ndarray) -> np.ndarray:
+    """Over the known cells."""
+    sums = np.zeros(values.shape[1])
+    for block in row_blocks(values):
+        sums += np.nansum(block, axis=0, dtype=np.float64)
+    return sums
+
+
 def expressed_genes(counts: np.ndarray) -> np.ndarray:
     """Those with 10 counts in a tenth of the samples, or in 10. Shallow data need fewer counts."""
-    totals = sum(np.nansum(block, axis=0, dtype=np.float64) for block in row_blocks(counts))
+    totals = column_sums(counts)
     some = counts[:: 1 + counts.size // 10**6]
     level = min(EXPRESSED_COUNT, np.median(some[some > 0])) if (some > 0).any() else 1
     # A deep sample has to show more, or it alone would bring in genes that the others lack.
@@ -88,7 +96,7 @@ def size_factors(amounts: np.ndarray, reference: np.ndarray | None = None) -> np
     the mean profile, at the median depth.
     """
     blocks = row_blocks(amounts)
-    totals = np.sum([np.nansum(block, 0, np.float64) for block in blocks], axis=0)
+    totals = column_sums(amounts)
     profile = reference
     if profile is None:
         weights = 1 / np.where(totals > 0, totals, np.inf)

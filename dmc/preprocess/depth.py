@@ -61,13 +61,15 @@ def _even_out_noise(values: np.ndarray, curves: np.ndarray, causes: np.ndarray) 
     variances = _variances(values)
     weights = curves.T * _usualness(curves, variances)
     weights /= np.maximum(weights.sum(1, keepdims=True), 1e-30)
-    noise = np.sum([weights[:, part] @ values[part] ** 2 for part in block_slices(values)], axis=0)
+    noise = np.zeros((len(weights), values.shape[1]))
+    for part in block_slices(values):
+        noise += weights[:, part] @ values[part] ** 2
     design = np.column_stack([np.ones(len(causes)), causes])
-    explained = (design @ np.linalg.lstsq(design, noise.T.astype(np.float64))[0]).T
+    explained = (design @ np.linalg.lstsq(design, noise.T)[0]).T
     usual = noise.mean(1, keepdims=True) + 1e-20
     relative = np.maximum(explained / usual, 0.1).astype(np.float32)
     # A gene's variance beyond the usual is biology, which is the same at any depth.
-    share = np.minimum(curves @ usual / (variances[:, None] + 1e-20), 1)
+    share = np.minimum(curves @ usual / (variances[:, None] + 1e-20), 1).astype(np.float32)
     for part in block_slices(values):
         precision = 1 / (1 + share[part] * (curves[part] @ relative - 1))
         block = values[part]

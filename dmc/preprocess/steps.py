@@ -18,6 +18,7 @@ from dmc.io.scale import KINDS, Kind, Scale, scale_of
 from dmc.limits import check_memory
 from dmc.matrix import Matrix
 from dmc.preprocess.batches import correct_amounts, correct_logs, find_batches
+from dmc.preprocess.counts import column_sums
 from dmc.preprocess.pooling import pool
 
 log = logging.getLogger(__name__)
@@ -77,13 +78,15 @@ def read_matrix(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
     ----------
     path : str or path
         Delimited text, xlsx, a GEO series matrix or GDS SOFT file, GCT, PCL, CDT, featureCounts,
-        the MicroCluster authors' format, Parquet, npy or h5ad. Text may be compressed.
+        the MicroCluster authors' format, MaxQuant, Parquet, npy, h5ad, or 10x (a folder, .mtx or
+        .h5). Text may be compressed.
     missing : number or str, or a list of them, optional
         What marks a missing cell, besides the usual spellings.
     transpose : bool
         The file has samples in rows. Not needed for h5ad, where they always are.
     id_column, first_sample : str or int, optional
         The column of gene ids (or "none") and of the first sample, by name or by number from 1.
+        Where samples are numbered, write "name:3" or "column:3".
     set_aside : str or int, or a list of them, optional
         Columns that are not samples, or patterns such as "*_fpkm".
     header : int or "none", optional
@@ -238,7 +241,7 @@ def sample_totals(matrix: Matrix) -> np.ndarray:
     if matrix.is_sparse:
         columns = np.split(matrix.data.data, matrix.data.indptr[1:-1])
         return np.array([np.nansum(column, dtype=np.float64) for column in columns])
-    return np.sum([np.nansum(block, 0, np.float64) for block in row_blocks(matrix.values)], axis=0)
+    return column_sums(matrix.values)
 
 
 def _least(matrix: Matrix) -> float:
