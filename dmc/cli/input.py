@@ -18,7 +18,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "matrix",
         metavar="MATRIX",
-        help="genes by samples: text, xlsx, GEO, GCT, PCL, CDT, MaxQuant, Parquet, npy, h5ad or 10x",
+        help="the matrix: text, xlsx, GEO, GCT, PCL, CDT, MaxQuant, Parquet, npy, h5ad or 10x",
     )
     _add_reading_options(parser)
     _add_preparation_options(parser)
