@@ -106,8 +106,14 @@ def _from_pairs(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
     table = pd.DataFrame(rows).fillna("").drop_duplicates()
     headings, levels = rows[0], table.iloc[1:].replace(list(NO_GENE), None)
     distinct, filled = levels.nunique(), levels.count()
-    repeated = [at for at in table if 0 < 3 * distinct[at] <= 2 * filled[at] >= len(table)]
-    hits = [count_genes(table[at].tolist()) for at in table] if repeated else []
+    hits = [count_genes(table[at].tolist()) for at in table]
+    # Three columns are too few for a GMT, so there a few repeats among other names will do.
+    most = [0.9 if width <= 3 and any(hits) and not own else 2 / 3 for own in hits]
+    repeated = [
+        at
+        for at in table
+        if 0 < distinct[at] <= most[at] * filled[at] and 2 * filled[at] >= len(table)
+    ]
     # In a GMT only descriptions repeat, and most other columns hold genes.
     is_gmt = 0 not in repeated and width > 3 and not 0 < 2 * sum(map(bool, hits)) < width
     if not repeated or len(table) < 4 or is_gmt:

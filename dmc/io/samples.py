@@ -85,6 +85,9 @@ def join_sheet(sheet: Sheet, names: pd.Index, noun: str = "sample") -> JoinedShe
             f" the sheet has {listed(list(table.iloc[:, :1].to_numpy().ravel()), 2) or 'nothing'}"
         )
     key = _choose_key(keys, noun, notes)
+    if key.counts_rows:
+        _check_row_numbers(table, key, noun)
+        notes.append("The sheet is joined through its row numbers.")
     notes += key.matches.notes(noun)
     # Each sample under the sheet's own spelling, or None.
     spelt = pd.Index(np.array([*key.cells, None], object)[key.matches.positions])
@@ -197,6 +200,22 @@ def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:
         f"the sheet's columns {listed([key.heading for key in rivals])} all name the {noun}s, in"
         f" different orders: give the right one the heading '{noun}', or remove the others"
     )
+
+
+def _check_row_numbers(table: pd.DataFrame, key: Key, noun: str) -> None:
+    """Row numbers match numbered samples by accident if another column has the sheet's real ids."""
+    rows = pd.Series(key.cells).str.lstrip("0")
+    if not (np.diff(list(map(int, key.cells))) == 1).all():
+        return
+    for heading, cells in table.drop(columns=key.heading).items():
+        numbers = cells.str.extract(r"^\D+0*(\d+)$")[0]  # as in "mouse 7"
+        holds_ids = names_ids(str(heading)) or numbers.isin(rows).mean() > 0.5
+        if cells.is_unique and holds_ids and not (numbers == rows).all():
+            raise InputError(
+                f"only the sheet's row numbers match the {noun}s, and not its column"
+                f" {shown(str(heading))} ({listed(list(cells), 2)}): spell those as the matrix does"
+                f" or, if the numbers are the names, give them the heading '{noun}'"
+            )
 
 
 def _one_row_each(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:

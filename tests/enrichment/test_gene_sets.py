@@ -184,6 +184,13 @@ def test_a_description_that_repeats_is_no_term(write):
         assert len(load_gene_sets(write(text), measured).terms) == 6
 
 
+def test_terms_and_genes_where_most_terms_have_one_gene(write):
+    text = "".join(
+        f"term {term}\t{gene}\n" for term, gene in zip("1112345678", "ABCDEFGHIJ", strict=True)
+    )
+    assert contents(load_gene_sets(write(text), {*"ABCDE"}))["term 1"] == {*"ABC"}
+
+
 def test_sets_in_the_columns_of_a_workbook(tmp_path):
     path = workbook(tmp_path / "a.xlsx", sets=[["heat", "cold"], [*"AD"], [*"BE"], [*"CB"]])
     assert contents(load_gene_sets(path, {*"ABCDE"})) == SETS

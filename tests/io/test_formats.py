@@ -273,6 +273,7 @@ FEATURES = [["E1", "E2", "AB"], ["A", "B", "CD3"], ["Gene Expression"] * 2 + ["A
 @pytest.mark.parametrize("prefix", ["", "GSM1_"])
 @pytest.mark.parametrize("ending", ["", ".gz"])
 def test_a_10x_folder(tmp_path, prefix, ending):
+    (tmp_path := tmp_path / "genome").mkdir()
     mmwrite(matrix_market := io.BytesIO(), COUNTS)
     features = "".join("\t".join(row) + "\n" for row in zip(*FEATURES, strict=True))
     for name, content in {
@@ -281,7 +282,7 @@ def test_a_10x_folder(tmp_path, prefix, ending):
         "barcodes.tsv": b"c-1\nd-1\n",
     }.items():
         written(tmp_path, gzip.compress(content) if ending else content, prefix + name + ending)
-    for path in tmp_path, tmp_path / f"{prefix}matrix.mtx{ending}":
+    for path in tmp_path.parent, tmp_path, tmp_path / f"{prefix}matrix.mtx{ending}":
         matrix = read(path)
         assert matrix.is_sparse and list(matrix.gene_info["gene_id"]) == ["E1", "E2"]
         assert matrix.to_frame().to_dict() == {"c-1": {"A": 1, "B": 0}, "d-1": {"A": 0, "B": 7}}

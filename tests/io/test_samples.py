@@ -49,6 +49,18 @@ def test_two_columns_that_name_the_samples_in_other_orders(tmp_path):
     assert joined.column("diet").tolist() == DIETS
 
 
+@pytest.mark.parametrize(
+    "text",
+    [",mouse,diet/1,M3,a/2,M1,b/3,M4,a/4,M2,b", ",ID,diet/1,51,a/2,52,b/3,53,a/4,54,b"],
+)
+def test_row_numbers_do_not_stand_in_for_ids_that_fail_to_match(tmp_path, text):
+    with pytest.raises(dmc.InputError, match="only the sheet's row numbers match"):
+        join_sheet(sheet(tmp_path, text), NUMBERED)
+    assert join_sheet(sheet(tmp_path, "sample" + text), NUMBERED).table["diet"].tolist() == [
+        *"abab"
+    ]
+
+
 def test_a_column_that_differs_within_a_sample_is_named(tmp_path):
     joined = join_sheet(sheet(tmp_path, "sample,lane,diet/m1,1,fat/m1,2,fat/m2,1,lean"), NAMED)
     assert list(joined.table) == ["diet"] and "'m1': 'lane'" in joined.notes[-1]

@@ -34,11 +34,12 @@ def matrix_in_folder(path: str | PathLike[str]) -> str | PathLike[str]:
     """The Matrix Market file of a folder. Any other path stays as it is."""
     if not isinstance(path, str | PathLike) or not (folder := Path(path).expanduser()).is_dir():
         return path
-    found = sorted([*folder.glob("[!.]*.mtx"), *folder.glob("[!.]*.mtx.gz")])
-    if len({file.name.removesuffix(".gz") for file in found}) > 1:
-        raise InputError(
-            f"{path} has several matrices, so give one: {listed([f.name for f in found])}"
-        )
+    # Cell Ranger 2 puts the files in a folder for the genome.
+    levels = (sorted(folder.glob(f"{above}[!.]*.mtx*")) for above in ("", "*/"))
+    found = next(filter(None, levels), [])
+    if len({str(file).partition(".mtx")[0] for file in found}) > 1:
+        names = [str(file.relative_to(folder)) for file in found]
+        raise InputError(f"{path} has several matrices, so give one: {listed(names)}")
     if not found:
         raise InputError(f"{path}: not a regular file, nor a folder with a matrix.mtx")
     return found[0]
