@@ -99,7 +99,7 @@ def _has_plain_quotes(content: bytes, separator: str) -> bool:
     codes = np.frombuffer(content, np.uint8)
     quotes, breaks = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))
     beside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
-    is_at_edges = np.isin(beside, [ord(separator), ord("\n")]).all()
+    is_at_edges = ((beside == ord(separator)) | (beside == ord("\n"))).all()
     return bool(is_at_edges and not (np.searchsorted(quotes, breaks) % 2).any())
 
 

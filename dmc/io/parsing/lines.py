@@ -104,7 +104,7 @@ class Lines:
     def _numbered(self, blocks: Iterable[str]) -> Iterator[Block]:
         first, characters = 1, 0
         for block in blocks:
-            last, characters = first + _count_breaks(block.encode()), characters + len(block) + 1
+            last, characters = first + _count(block.encode()), characters + len(block) + 1
             is_long = len(block) - block.rfind("\n") - 1 > limits.MAX_LINE
             if last > limits.MAX_SIDE or is_long or characters > self._allowance:
                 raise InputError(
@@ -147,7 +147,7 @@ def _blocks(text: IO[str]) -> Iterator[str]:
     size = min(1 << 15, BLOCK_CHARACTERS)
     while block := text.read(size):
         block += text.readline(limits.MAX_LINE + 1)
-        is_open = '"' in block and block.count('"') % 2  # a cell may go on in the next lines
+        is_open = '"' in block and _count(block.encode(), '"') % 2  # a cell goes on below
         for _ in range(LINES_IN_A_CELL):
             if is_open and len(block) < limits.MAX_LINE:
                 block += (line := text.readline(limits.MAX_LINE + 1))
@@ -163,10 +163,10 @@ def _count_lines(path: Path, stop: int) -> int:
     count = 0
     with path.open("rb") as raw, decompressed(raw) as stream:
         while count <= stop and (block := stream.read(1 << 18)):
-            count += _count_breaks(block, "\n" if b"\n" in block else "\r")
+            count += _count(block, "\n" if b"\n" in block else "\r")
     return count
 
 
-def _count_breaks(content: bytes, mark: str = "\n") -> int:
+def _count(content: bytes, mark: str = "\n") -> int:
     """Several times faster than bytes.count."""
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(mark)))
