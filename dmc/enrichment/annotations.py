@@ -2,12 +2,15 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from dmc.enrichment.follow_up import is_censored_time, read_events
+from dmc.enrichment.survival import Survival
+from dmc.errors import InputError, option
 from dmc.io.labels import listed, shown, text_columns
 from dmc.io.samples import Sheet, join_sheet, without_unknowns
 from dmc.io.scale import scale_of
@@ -28,6 +31,7 @@ class Annotations:
 
     categorical: dict[str, pd.Categorical] = field(default_factory=dict)
     numeric: dict[str, np.ndarray] = field(default_factory=dict)
+    survival: dict[str, Survival] = field(default_factory=dict)  # by the name of the time
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -38,8 +42,7 @@ class Annotations:
         """Keep a column of text if it tells samples apart and is no mere identifier."""
         while name in self.categorical or name in self.numeric:
             name += " (2)"
-        cells = cells.str.normalize("NFKC").str.strip()  # one spelling of accents, digits, spaces
-        cells = cells.mask(without_unknowns(cells) == "")
+        cells = tidied(cells)
         if len(counts := cells.value_counts()) < 2:
             return False
         parsed = as_numbers(cells)
@@ -57,6 +60,12 @@ class Annotations:
     def note(self, text: str) -> None:
         log.warning("%s", text)
         self.notes.append(text)
+
+
+def tidied(cells: pd.Series) -> pd.Series:
+    """With one spelling of accents, digits and spaces, and NaN where unknown."""
+    cells = cells.str.normalize("NFKC").str.strip()
+    return cells.mask(without_unknowns(cells) == "")
 
 
 def are_codes(numbers: np.ndarray, distinct: int) -> bool:
@@ -96,23 +105,67 @@ def doubts(cells: pd.Series, numbers: pd.Series) -> Iterator[str]:
         yield f"has {listed(alike)}, taken as different values"
 
 
-def gather_annotations(matrix: Matrix, sheet: Sheet | None = None) -> Annotations:
-    found = Annotations()
+def gather_annotations(
+    matrix: Matrix, sheet: Sheet | None = None, survival: Sequence[str] | None = None
+) -> Annotations:
+    """`survival` names a column of times and one of events. Neither is then tested otherwise."""
+    found, from_sheet, own = Annotations(), [], []
     if sheet is not None:
         joined = join_sheet(sheet, matrix.samples)
         for note in joined.notes:
             found.note(note)
-        columns = joined.table.items()
-        if idle := [str(name) for name, cells in columns if not found.add(str(name), cells)]:
-            found.note(f"Not tested, being constant or mostly unique: {listed(idle)}.")
+        from_sheet = [(str(name), cells) for name, cells in joined.table.items()]
     if matrix.sample_info is not None:
-        for name, cells in text_columns(matrix.sample_info.reset_index(drop=True)).items():
-            found.add(str(name), cells)
+        fields = text_columns(matrix.sample_info.reset_index(drop=True))
+        own = [(str(name), cells) for name, cells in fields.items()]
+    if survival is not None:
+        outcome = read_survival(survival, dict(own + from_sheet))
+        found.survival[survival[0]] = outcome
+        from_sheet, own = ([c for c in part if c[0] not in survival] for part in (from_sheet, own))
+    if idle := [name for name, cells in from_sheet if not found.add(name, cells)]:
+        found.note(f"Not tested, being constant or mostly unique: {listed(idle)}.")
+    for name, cells in own:
+        found.add(name, cells)
+    _set_aside_times(found)
     if not matrix.samples.is_unique:  # files often name each sample by its class
         found.add("sample name", pd.Series(matrix.samples, dtype=object))
     if (depth := sample_depths(matrix)) is not None:
         found.numeric[DEPTH] = depth
     return found
+
+
+def read_survival(names: Sequence[str], columns: dict[str, pd.Series]) -> Survival:
+    is_pair = isinstance(names, tuple | list) and len(names) == 2
+    if not is_pair or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{option('survival')} takes two column names: the time and the event")
+    for name in names:
+        if name not in columns:
+            there = f"only {listed(list(columns), 20)}" if columns else "as no sheet was given"
+            raise InputError(f"the samples have no column {shown(name)}, {there}")
+    cells, events = tidied(columns[names[0]]), read_events(names[1], tidied(columns[names[1]]))
+    times = as_numbers(cells)
+    if odd := list(cells[cells.notna() & ~(times >= 0)].unique()):
+        raise InputError(
+            f"the time column {shown(names[0])} has {listed(odd, 3)}: times are numbers from 0 up"
+        )
+    times = times.where(events.notna())
+    if times.isna().all():
+        raise InputError(f"no sample has both {shown(names[0])} and {shown(names[1])}")
+    return Survival(times.to_numpy(float), (events == 1).to_numpy())
+
+
+def _set_aside_times(found: Annotations) -> None:
+    """A censored time is only a lower bound, so as a number it mostly tells who enrolled when."""
+    numeric, categorical = found.numeric, found.categorical
+    times = [name for name in numeric if is_censored_time(name, numeric[name], categorical)]
+    for name in times:
+        del numeric[name]
+        categorical.pop(name, None)
+    if times:
+        found.note(
+            f"Not tested as numbers, being follow-up times: {listed(times)}. For a log-rank test,"
+            f" name a time and its event with {option('survival', ...)}."
+        )
 
 
 def sample_depths(matrix: Matrix) -> np.ndarray | None:

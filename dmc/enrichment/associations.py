@@ -1,6 +1,6 @@
 """Which sample annotations go with each bicluster or cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,19 @@ from dmc.enrichment.annotations import Annotations, Sheet, gather_annotations
 from dmc.enrichment.groups import Groups, Result, Source, open_result, sample_groups, score_batches
 from dmc.enrichment.ranks import centred_ranks, rank_tests
 from dmc.enrichment.statistics import BATCH, adjust, check_fdr, incidence, overlaps, upper_tail
+from dmc.enrichment.survival import log_rank_each
 
 COLUMNS = ["annotation", "kind", "test", "value", "inside", "outside", "correlation", "p_value"]
 Tests = tuple[pd.DataFrame, int]  # those whose p-value is within the FDR, and the number of all
 
 
-def associate(result: Source, samples: Sheet | None = None, *, fdr: float = 0.05) -> pd.DataFrame:
+def associate(
+    result: Source,
+    samples: Sheet | None = None,
+    *,
+    survival: Sequence[str] | None = None,
+    fdr: float = 0.05,
+) -> pd.DataFrame:
     """Find the sample annotations that go with each bicluster or cluster.
 
     The matrix file's own sample fields are always tested, and so is depth if it held counts.
@@ -25,6 +32,8 @@ def associate(result: Source, samples: Sheet | None = None, *, fdr: float = 0.05
     result : Biclusters, Ensemble, or the folder of one
     samples : path or DataFrame, optional
         A sample sheet, joined to the samples by name.
+    survival : (str, str), optional
+        The columns of follow-up times and of events (1, or 0 for a censored time).
     fdr : float
         The false discovery rate (Benjamini and Hochberg), over all the tests together.
 
@@ -35,10 +44,12 @@ def associate(result: Source, samples: Sheet | None = None, *, fdr: float = 0.05
         annotation, and "higher" or "lower" for a numeric one. Where `test` is "membership",
         the group's samples were compared with the others: `inside` and `outside` are the
         level's shares, or the medians. Where it is "score", its genes' mean level in each
-        sample was compared with the annotation, and `correlation` is Spearman's.
+        sample was compared with the annotation, and `correlation` is Spearman's. Where it is
+        "log-rank", `value` is "shorter" or "longer" survival, and `inside` and `outside` are
+        the events observed over those expected.
     """
     opened = open_result(result)
-    return associations(opened, gather_annotations(opened.matrix, samples), fdr)
+    return associations(opened, gather_annotations(opened.matrix, samples, survival), fdr)
 
 
 def associations(result: Result, annotations: Annotations, fdr: float) -> pd.DataFrame:
@@ -67,6 +78,13 @@ def membership_tests(groups: Groups, annotations: Annotations, most: float) -> I
         if (known := groups.eligible & np.isfinite(values)).any():
             table, count = number_tests(groups.members[:, known], values[known], most)
             yield table.assign(annotation=name, kind="numeric", test="membership"), count
+    for name, survival in annotations.survival.items():
+        known = groups.eligible & survival.known
+        tested = two_sided(members := groups.members[:, known])
+        table = log_rank_each(survival.of(known), members[tested]).assign(list=tested)
+        table["value"] = np.where(table["inside"] > table["outside"], "shorter", "longer")
+        table = table[table["p_value"] <= most]
+        yield table.assign(annotation=name, kind="survival", test="log-rank"), len(tested)
 
 
 def two_sided(groups: sparse.csr_array) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What an ensemble's result holds. Storing it needs no more than this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ class EnsembleData(Consensus):
     preparation: dict[str, Any]
     parameters: dict[str, Any]
     stored_preprocessed: Preprocessed | None = None  # folders of release 0.1.0 have none
+    k_reason: str = "The number of clusters with the highest score was chosen."
+    nested: dict[str, np.ndarray] = field(default_factory=dict)
+    nested_structure: dict[str, Structure] = field(default_factory=dict)
+    nested_markers: pd.DataFrame | None = None
+    sources: pd.DataFrame | None = None
 
     @property
     def notes(self) -> list[str]:

@@ -134,7 +134,11 @@ def _from_run(run: dict[str, Any]) -> dict[str, Any]:
             for name in ("axis", "parameters", "preparation", "converged", "members")
         },
         "failures": run["failed_members"],
-        "structure": Structure(*(run["structure"][name] for name in Structure._fields)),
+        "structure": _structure(run["structure"]),
         "evidence": evidence.astype({"best_member": float}),  # JSON has null for NaN
         "fitness": {int(k): history for k, history in run["fitness_by_generation"].items()},
     }
+
+
+def _structure(record: dict[str, Any]) -> Structure:
+    return Structure(**{name: record[name] for name in Structure._fields if name in record})

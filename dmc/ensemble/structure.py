@@ -31,6 +31,7 @@ class Structure(NamedTuple):
     found: bool
     z: float
     gain: float
+    too_few: bool = False  # objects, to tell either way
 
     @property
     def verdict(self) -> str:
