@@ -22,9 +22,9 @@ import cloudpickle
 from dmc.execution.bundles import Bundler
 from dmc.execution.remote import pack, unpack
 from dmc.execution.runner import open_runner
-from dmc.mining import stages
-from dmc.mining.ledger import ROOT, Ledger
-from dmc.mining.stages import run as run_task
+from dmc.mining.scheduling import stages
+from dmc.mining.scheduling.stages import run as run_task
+from dmc.mining.scheduling.task_queue import TaskQueue
 
 
 class Costs(NamedTuple):
@@ -152,21 +152,28 @@ class Recording:
         Recording.current = self
         self.seconds, self.result_bytes, self.following = {}, {}, {}
         self.useful = {}  # seconds, less those of setting up and getting back to a place
-        self.clock = 0.0
+        self.first, self.clock = [], 0.0
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        settle, numbers = Ledger.settle, count(ROOT + 1)
+        settle, start = TaskQueue.settle, TaskQueue.start
 
-        def note(ledger, number, rows, columns, tasks) -> None:
-            self.following[number] = [next(numbers) for _ in tasks]
-            settle(ledger, number, rows, columns, tasks)
+        def note_start(queue, route, pieces) -> None:
+            start(queue, route, pieces)
+            self.first = list(queue._waiting)
 
-        with patch.object(stages, "run", _run_recorded), patch.object(Ledger, "settle", note):
+        def note(queue, number, found, tasks) -> None:
+            self.following[number] = [queue._next_number + at for at in range(len(tasks))]
+            settle(queue, number, found, tasks)
+
+        with (
+            patch.object(stages, "run", _run_recorded),
+            patch.multiple(TaskQueue, settle=note, start=note_start),
+        ):
             yield
 
     def replay(self, workers: int, costs: Costs) -> SimulatedCluster:
-        backlog = list(self.following[ROOT])
+        backlog = list(self.first)
         with simulated(workers, costs, lambda: self.clock) as cluster, open_runner(1) as runner:
             for number, _ in runner.drain(_pass_time, runner.share(None), backlog):
                 backlog += self.following[number]

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 
 PATTERNS = ("scaling", "shifting")
 
@@ -22,20 +22,27 @@ class Criteria:
     delta_row: float | None = None
     delta_col: float | None = None
     zero_as: float | None = None
+    min_change: float | None = None
+    with_rows: tuple[int, ...] = ()  # positions that every bicluster must hold
+    with_columns: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         check_pattern(self.pattern)
         checked: dict[str, float] = {"epsilon": check_tolerance("epsilon", self.epsilon)}
         for name in ("min_rows", "min_cols"):
             checked[name] = check_count(name, getattr(self, name), least=2)
-        for name in ("delta_row", "delta_col"):
+        for name in ("delta_row", "delta_col", "min_change"):
             if getattr(self, name) is not None:
                 checked[name] = check_tolerance(name, getattr(self, name))
         if self.zero_as is not None:
             if self.pattern == "shifting":
-                raise InputError("zero_as is for scaling only: under shifting, zero is a value")
+                raise InputError(
+                    f"{option('zero_as')} is for scaling: under shifting, zero is a value"
+                )
             if not is_finite_number(self.zero_as) or self.zero_as == 0:
-                raise InputError(f"zero_as must be a number other than 0, not {self.zero_as!r}")
+                raise InputError(
+                    f"{option('zero_as')} must be a number other than 0, not {self.zero_as!r}"
+                )
             checked["zero_as"] = float(self.zero_as)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -48,21 +55,21 @@ def is_finite_number(value: object) -> bool:
 def check_pattern(pattern: str) -> str:
     if pattern not in PATTERNS:
         raise InputError(
-            f"pattern must be 'scaling' or 'shifting', not {pattern!r}"
-            " (for constant biclusters, set delta_row and delta_col)"
+            f"{option('pattern')} must be 'scaling' or 'shifting', not {pattern!r}"
+            f" (for constant biclusters, set {option('delta_row')} and {option('delta_col')})"
         )
     return pattern
 
 
 def check_tolerance(name: str, value: float) -> float:
     if not is_finite_number(value) or value < 0:
-        raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}")
+        raise InputError(f"{option(name)} must be a finite number, 0 or more, not {value!r}")
     return float(value)
 
 
 def check_count(name: str, value: int, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
+        raise InputError(f"{option(name)} must be a whole number, {least} or more, not {value!r}")
     return int(value)
 
 
@@ -78,13 +85,13 @@ def compared_values(values: np.ndarray, pattern: str, zero_as: float | None = No
     return compared
 
 
-def slack(values: np.ndarray, pattern: str) -> float:
-    """The allowance for rounding that keeps a decimal tie on the boundary inside."""
-    scale = 1.0
-    if pattern == "shifting":
-        finite = np.isfinite(values)
-        scale = max(values.max(initial=0, where=finite), -values.min(initial=0, where=finite))
-    return max(1e-9, 4 * float(np.finfo(values.dtype).eps) * float(scale))
+def rounding(dtype: np.dtype, pattern: str) -> tuple[float, float]:
+    """How far a compared value may be off: a fixed amount, and a share of its own size.
+
+    That is the rounding of the input's type, and of our arithmetic in float64.
+    """
+    stored, arithmetic = float(np.finfo(dtype).eps), 7 * float(np.finfo(np.float64).eps)
+    return (stored, arithmetic) if pattern == "scaling" else (0.0, stored + arithmetic)
 
 
 def window(tolerance: float | None, pattern: str) -> float:

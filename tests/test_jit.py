@@ -62,7 +62,7 @@ def most(x):
 from collections import namedtuple
 import numpy as np
 from dmc.jit import inlined, inner, lean_kernel, spliced
-from dmc.mining.reference import by_reference
+from dmc.mining.kernels.reference import by_reference
 
 Part = namedtuple("Part", "flag values")
 Whole = namedtuple("Whole", "scale part out")

@@ -1,6 +1,7 @@
 """Checking a result folder against the definition, with no code of the search."""
 
 import hashlib
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -10,7 +11,7 @@ import numpy as np
 
 from dmc.biclusters.definition import Definition
 from dmc.io import folder as folders
-from dmc.io.limits import check_memory
+from dmc.limits import check_memory
 from dmc.matrix import Matrix
 
 BATCH = 2000
@@ -28,6 +29,10 @@ FAULTS = {
     "signs": "the signs do not agree",
     "delta_row": "a row is beyond delta_row",
     "delta_col": "a column is beyond delta_col",
+    "min_change": "a row spans less than min_change",
+    "with_genes": "lacks one of with_genes",
+    "with_samples": "lacks one of with_samples",
+    "top": "is past the number asked for, or overlaps an earlier one by over a quarter",
     "maximality": "a row or a column could be added",
     "spread": "the stored spread is not the real one",
     "metrics": "the metrics in run.json are not those of the stored biclusters",
@@ -60,7 +65,7 @@ def verify(folder: folders.Folder) -> Verification:
     only their spread. That none is missing cannot be checked without searching again.
     """
     run, matrix = folders.read_bicluster_run(folder), folders.load_matrix(folder)
-    check_memory(matrix.values.size * BYTES_PER_CELL, "verifying this matrix")
+    check_memory(math.prod(matrix.shape) * BYTES_PER_CELL, "verifying this matrix")
     with folders.reading(folder, folders.RUN):
         checker = _Checker(matrix, run)
         complete, metrics, stored_hash = run["complete"], dict(run["metrics"]), run["input"][HASH]
@@ -84,6 +89,8 @@ class _Checker:
         self.ordered = self.mined and "selected_from" not in run["notes"]
         self.least = (parameters["min_rows"], parameters["min_cols"]) if self.mined else (0, 0)
         self.definition = Definition.of(matrix.values, parameters)
+        self.request = parameters if self.mined else {}
+        self.earlier: list[tuple[set[int], set[int]]] = []  # only with `top`
         self.genes, self.samples = matrix.genes.tolist(), matrix.samples.tolist()
         self.faults: dict[str, list[int]] = defaultdict(list)
         self.count = self.exact = self.element_sum = 0
@@ -107,6 +114,8 @@ class _Checker:
             if _are_positions(rows, len(self.genes)) and _are_positions(columns, len(self.samples)):
                 self._check_listing(index, record)
                 exact = self.mined and not record["merged"]
+                if exact:
+                    self._check_request(index, record)
                 alike[len(rows), len(columns), exact].append((index, record))
             else:
                 self.faults["positions"].append(index)
@@ -132,6 +141,20 @@ class _Checker:
         self.last_key = key
         self.element_sum += len(rows) * len(columns)
 
+    def _check_request(self, index: int, record: Record) -> None:
+        for name, field in (("with_genes", "genes"), ("with_samples", "samples")):
+            if not all(wanted in record[field] for wanted in self.request.get(name) or ()):
+                self.faults[name].append(index)
+        if top := self.request.get("top"):
+            rows, columns = set(record["rows"]), set(record["columns"])
+            if index >= top or any(
+                4 * len(rows & r) * len(columns & c)
+                > min(len(rows) * len(columns), len(r) * len(c))
+                for r, c in self.earlier
+            ):
+                self.faults["top"].append(index)
+            self.earlier.append((rows, columns))
+
     def _check_stack(self, records: dict[int, Record], exact: bool) -> None:
         rows, columns, stored = (
             np.array([record[field] for record in records.values()], kind).T
@@ -141,7 +164,9 @@ class _Checker:
         real = self.definition.spreads(rows, columns)
         with np.errstate(over="ignore"):
             real = np.nan_to_num(np.expm1(real) if self.scaling else real)
-        failures = {"spread": ~np.isclose(stored, real, rtol=1e-9, atol=1e-9)}
+        # A spread among huge cells depends, in its last digits, on the order of subtracting.
+        noise = 1e-9 + 4e-15 * np.nan_to_num(self.definition.largest_cells(rows, columns))
+        failures = {"spread": ~np.isclose(stored, real, rtol=1e-9, atol=noise)}
         if exact:
             self.exact += len(records)
             failures |= self._against_definition(rows, columns)
@@ -154,6 +179,9 @@ class _Checker:
         definition = self.definition
         broken = definition.breaches(rows, columns)
         valid = ~np.any(list(broken.values()), axis=0)
+        if change := self.request.get("min_change"):
+            window = np.log1p(change) if self.scaling else change
+            broken["min_change"] = definition.unchanging(rows, columns, window)
         small = len(rows) < self.least[0] or len(columns) < self.least[1]
         grows = definition.extendable(rows, columns)
         grows |= definition.transposed().extendable(columns, rows)

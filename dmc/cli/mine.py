@@ -9,25 +9,31 @@ from dmc.biclusters.result import Biclusters
 from dmc.cli.execution import add_execution_options, execution
 from dmc.cli.input import add_input_options, load_input
 from dmc.cli.output import add_output_options, add_pruning_options, run_and_store
-from dmc.criteria import PATTERNS, Criteria
+from dmc.criteria import PATTERNS
 from dmc.errors import InputError
 from dmc.io.folder import claim_folder
 from dmc.matrix import Matrix
 from dmc.mining.advice import what_to_loosen
 from dmc.mining.api import mine
 from dmc.mining.estimate import estimate
-from dmc.mining.harvest import MAX_CLUSTERS, MAX_GB, Limits
+from dmc.mining.findings import MAX_CLUSTERS, MAX_GB, Limits
+from dmc.mining.request import Request
 
 log = logging.getLogger(__name__)
+
+
+def tolerance(text: str) -> float | str:
+    return text if text == "auto" else float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("thresholds").add_argument
     add(
         "--epsilon",
-        type=float,
+        type=tolerance,
         required=True,
-        help="how far two samples' ratios (relative) or differences may vary over the genes",
+        help="how far two samples' ratios (relative) or differences may vary over the genes;"
+        " with --top, 'auto' takes the tightest that gives so many",
     )
     add("--min-rows", type=int, required=True, metavar="N", help="the fewest genes")
     add("--min-cols", type=int, required=True, metavar="N", help="the fewest samples")
@@ -40,6 +46,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--delta-row", type=float, metavar="X", help="how far each gene's values may vary")
     add("--delta-col", type=float, metavar="X", help="how far each sample's values may vary")
     add("--zero-as", type=float, metavar="VALUE", help="replace zeros, so that they match")
+    add = parser.add_argument_group("which biclusters").add_argument
+    add("--min-change", type=float, metavar="X", help="how far each gene's values must vary")
+    for noun, naming in (("gene", "name or symbol"), ("sample", "name")):
+        add(
+            f"--with-{noun}",
+            dest=f"with_{noun}s",
+            action="append",
+            metavar="NAME",
+            help=f"only those that hold this {noun}, by {naming}; may be repeated",
+        )
+    add("--top", type=int, metavar="K", help="only the K largest that overlap little")
     add = parser.add_argument_group("size of the run").add_argument
     add("--estimate", action="store_true", help="only project the time and the number found")
     add(
@@ -64,11 +81,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    criteria = Criteria(**{field.name: getattr(args, field.name) for field in fields(Criteria)})
+    request = Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
     limits = Limits(args.max_clusters, args.max_gb)
     check_pruning(args.delete, args.merge)
     if args.estimate:
-        projected = estimate(load_input(args), **asdict(criteria))
+        projected = estimate(load_input(args), **asdict(request))
         print(projected)
         if projected.clusters.expected > args.max_clusters:
             print(f"The run would stop at --max-clusters, {args.max_clusters:,}.")
@@ -78,10 +95,10 @@ def run(args: argparse.Namespace) -> None:
     claim_folder(args.output, args.overwrite, args.resume)
     with execution(args) as place:
         matrix = load_input(args)
-        options = asdict(criteria) | asdict(limits) | place
+        options = asdict(request) | asdict(limits) | place
         result = run_and_store(args, lambda: _mine(matrix, args, options))
     if not len(result):
-        log.warning("\n".join(what_to_loosen(matrix, criteria)))
+        log.warning("\n".join(what_to_loosen(matrix, request)))
 
 
 def _mine(matrix: Matrix, args: argparse.Namespace, options: dict) -> Biclusters:

@@ -11,7 +11,7 @@ from dmc.biclusters.ragged import Ragged
 from dmc.estimators.base import DaskEstimator
 from dmc.io.convert import as_matrix
 from dmc.mining.api import mine
-from dmc.mining.harvest import MAX_CLUSTERS, MAX_GB
+from dmc.mining.findings import MAX_CLUSTERS, MAX_GB
 
 ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "ensure_all_finite": False}
 
@@ -43,13 +43,17 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
     def __init__(
         self,
         *,
-        epsilon: float = 0.01,
+        epsilon: float | str = 0.01,
         min_rows: int = 3,
         min_cols: int = 3,
         pattern: str = "scaling",
         delta_row: float | None = None,
         delta_col: float | None = None,
         zero_as: float | None = None,
+        min_change: float | None = None,
+        with_genes: str | list[str] | None = None,
+        with_samples: str | list[str] | None = None,
+        top: int | None = None,
         delete: float | None = None,
         merge: float | None = None,
         max_clusters: int | None = MAX_CLUSTERS,
@@ -65,6 +69,10 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
         self.delta_row = delta_row
         self.delta_col = delta_col
         self.zero_as = zero_as
+        self.min_change = min_change
+        self.with_genes = with_genes
+        self.with_samples = with_samples
+        self.top = top
         self.delete = delete
         self.merge = merge
         self.max_clusters = max_clusters
@@ -75,9 +83,9 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Mine `X`: an array, a sparse matrix or a DataFrame, with NaN for missing cells."""
-        X = _genes_in_rows(X)
-        checked = validate_data(self, X, dtype=[np.float64, np.float32], **ACCEPTED)
-        self.result_ = mine(X if hasattr(X, "columns") else checked, **self.get_params())
+        checked = validate_data(self, _genes_in_rows(X), dtype=[np.float64, np.float32], **ACCEPTED)
+        is_labelled = hasattr(X, "columns") or hasattr(X, "var_names")
+        self.result_ = mine(X if is_labelled else checked, **self.get_params())
         self._masks: dict[int, np.ndarray] = {}
         return self
 
@@ -93,7 +101,7 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
 
     def _mask(self, sets: Ragged, axis: int) -> np.ndarray:
         if axis not in self._masks:
-            self._masks[axis] = sets.to_sparse(self.result_.matrix.values.shape[axis]).toarray()
+            self._masks[axis] = sets.to_sparse(self.result_.matrix.shape[axis]).toarray()
         return self._masks[axis]
 
     def get_indices(self, i: int) -> tuple[np.ndarray, np.ndarray]:

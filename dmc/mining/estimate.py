@@ -1,29 +1,33 @@
 """Project a search's cost and yield from a few seconds of sampling."""
 
+import math
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dmc.criteria import Criteria
+from dmc.errors import InputError, option
 from dmc.execution.progress import duration
-from dmc.execution.runner import TimeUp, check_time_limit
+from dmc.execution.runner import check_time_limit
 from dmc.io.convert import as_matrix
-from dmc.mining import stages
-from dmc.mining.halting import halting
-from dmc.mining.harvest import TIGHTEN
-from dmc.mining.search import Search, plan_search
-from dmc.mining.tasks import Task
+from dmc.matrix import Matrix
+from dmc.mining.advice import change_against_flat, warn_of_unsuited_values
+from dmc.mining.auto_epsilon import on_grid, place_below
+from dmc.mining.findings import MAX_CLUSTERS, Batch, Limits
+from dmc.mining.request import Request
+from dmc.mining.route_choice import LEAST_TRIALS
+from dmc.mining.routes import Routes
+from dmc.mining.sampling import Sampler
+from dmc.mining.search import Search
 
-SLICE_SECONDS = 0.002
-POPULATION = 12
-PIECES = 6
-MIN_TRIALS = 4
-GRACE_SECONDS = 3.0  # to finish those trials in, which in a vast search could take hours
-# Trials miss rare, heavy corners more often than they hit them, so the range leans upwards.
-ERRORS_BELOW, ERRORS_ABOVE, UPWARD_FACTOR = 2.5, 4.0, 1.5
+# Samples miss rare, heavy corners more often than they hit them, so the range leans upwards.
+ERRORS_BELOW, ERRORS_ABOVE, FACTOR_BELOW, FACTOR_ABOVE = 2.5, 4.0, 2.0, 3.0
+# Past this share of the total from one sample, the mean says little but "at least".
+DOMINANT_SHARE = 0.5
+SHORT_SECONDS = 600  # a run that needs no advice
+ADVICE_STEPS = 12
 
 
 class Range(NamedTuple):
@@ -39,41 +43,53 @@ class Estimate:
     Attributes
     ----------
     core_hours, clusters : Range
-        Each has `expected`, `low` and `high`. If the search is too deep to sample in the time,
-        `high` is infinite and `expected` is likely far too small.
+        Each has `expected`, `low` and `high`. If the search is too uneven to sample in the time,
+        `high` is infinite and `low` is the figure to use.
     finished : bool
-        True if the sampling got through the whole search, so that the figures are measured.
+        True if the search ended within the time, so that the figures are measured.
+    advice : str
+        If the run would be long or would flood, a change that should make it finish.
     """
 
     core_hours: Range
     clusters: Range
     finished: bool
+    advice: str = ""
 
     def __str__(self) -> str:
-        hours, clusters = self.core_hours, self.clusters
-        on_one_core = f"{duration(hours.expected * 3600)} on one core"
+        seconds, clusters = Range(*(3600 * hours for hours in self.core_hours)), self.clusters
         if self.finished:
-            return f"The search is short: {clusters.expected:,.0f} biclusters, in {on_one_core}."
-        if hours.high == np.inf:
+            took = duration(seconds.expected)
             return (
-                f"The search is too deep to sample in this time: {TIGHTEN}.\n"
-                f"Core-hours: at least {hours.low:.2g}, and likely far more"
+                f"The search is short: {clusters.expected:,.0f} biclusters, in {took} on one core."
             )
-        return (
-            f"Core-hours: about {hours.expected:.2g} ({hours.low:.2g} to {hours.high:.2g}),"
-            f" or {on_one_core}\n"
-            "Biclusters: about {} ({} to {})".format(*map(_roughly, clusters))
-        )
+        lines = [f"Time on one core: {_worded(seconds, _time)}"]
+        lines += [f"Biclusters: {_worded(clusters, _roughly)}", self.advice]
+        return "\n".join(lines).strip()
+
+
+def _worded(figures: Range, form: Any) -> str:
+    if figures.high == math.inf:
+        return f"at least {form(figures.low)}"
+    return "about {} ({} to {})".format(*map(form, figures))
+
+
+def _time(seconds: float) -> str:
+    years = seconds / 3.15e7
+    return duration(seconds) if years < 3 else f"{_roughly(years)} years"
 
 
 def _roughly(count: float) -> str:
     return f"{float(f'{count:.2g}'):,.0f}" if count < 1e12 else f"{count:.2g}"
 
 
-def estimate(matrix: Any, *, seconds: float = 4.0, **criteria: Any) -> Estimate:
+def estimate(
+    matrix: Any, *, seconds: float = 4.0, layer: str | None = None, **criteria: Any
+) -> Estimate:
     """Project the core-hours and the number of biclusters of `dmc.mine`, each with a range.
 
-    Half the time goes to the search itself, and half to random samples of what is left.
+    Half the time goes to the search itself, and half to random samples of it. If the run looks
+    long, as much again goes to finding an `epsilon` that is tight enough.
 
     Parameters
     ----------
@@ -81,83 +97,89 @@ def estimate(matrix: Any, *, seconds: float = 4.0, **criteria: Any) -> Estimate:
     seconds : float
         About how long to take. More gives a narrower range.
     **criteria
-        `epsilon`, `min_rows`, `min_cols`, `pattern`, `delta_row`, `delta_col` and `zero_as`,
-        as for `dmc.mine`.
+        The parameters of `dmc.mine` from `epsilon` to `layer`. With `top`, the time is that of the
+        exact result. With `epsilon="auto"` there is nothing to project.
     """
     check_time_limit(seconds)
-    search = plan_search(as_matrix(matrix).values, Criteria(**criteria))
-    if search is None:
-        return Estimate(Range(0, 0, 0), Range(0, 0, 0), finished=True)
-    stages.load_kernels(search)
-    known, trials, finished = np.zeros(2), list[np.ndarray](), False
-    with halting(search.problem, seconds + GRACE_SECONDS), suppress(TimeUp):
-        left = _search_for(search, seconds / 2, known)
-        finished, random = not left, np.random.default_rng(0)
-        deadline = time.monotonic() + seconds / 2
-        while left and (len(trials) < MIN_TRIALS or time.monotonic() < deadline):
-            trials.append(np.zeros(2))  # one that is cut short still counts what it saw
-            _trial(search, left, random, trials[-1])
-    rest = np.zeros((3, 2)) if finished else _project(trials, seconds)
-    hours, clusters = ((known + rest) / [3600, 1]).T.tolist()
-    return Estimate(Range(*hours), Range(*clusters), finished)
+    request, labelled = Request(**criteria), as_matrix(matrix, layer=layer)
+    if request.is_auto:
+        raise InputError(f"an estimate needs a number for {option('epsilon')}, not 'auto'")
+    checked = request.criteria_for(labelled)
+    warn_of_unsuited_values(labelled, checked)
+    _load_kernels(request.top)
+    search = Search(labelled, request.top, Limits(), n_jobs=1, progress=False)
+    started = time.process_time()
+    found, stop = search.run(checked, seconds / 2)
+    seen = np.array([time.process_time() - started, len(found)])
+    if not stop:
+        return Estimate(Range(*[seen[0] / 3600] * 3), Range(*[len(found)] * 3), finished=True)
+    least_area = int(found.areas[-1]) if len(found) == request.top else 0
+    trials = _sample(labelled, checked, seconds / 2, least_area)
+    work, clusters = (_project(trials[:, part], seen[part]) for part in range(2))
+    if request.top:
+        clusters = Range(*np.minimum(clusters, request.top).tolist())
+    advice = ""
+    if not _is_short(work.expected, clusters.expected) or work.high == math.inf:
+        advice = _advise(labelled, checked, found, request.top, seconds)
+    return Estimate(Range(*(figure / 3600 for figure in work)), clusters, False, advice)
 
 
-def _project(trials: list[np.ndarray], seconds: float) -> np.ndarray:
-    """The expected, low and high seconds and biclusters of the work that the trials sampled."""
-    if len(trials) < MIN_TRIALS:
-        seen = np.maximum(np.mean(trials, axis=0) if trials else 0, [GRACE_SECONDS, 0])
-        return np.array([seen, seen / 10, [np.inf, np.inf]])
-    mean = np.mean(trials, axis=0)
-    error = np.std(trials, axis=0, ddof=1) / np.sqrt(len(trials))
-    unseen = np.array([0, 3 * mean[0] / seconds])  # the rule of three, for rare biclusters
-    low = np.maximum(mean - ERRORS_BELOW * error, mean / 10) / UPWARD_FACTOR
-    return np.array([mean, low, (mean + ERRORS_ABOVE * error + unseen) * UPWARD_FACTOR])
+def _load_kernels(top: int | None) -> None:
+    """Compile or load them on a tiny case, so that no timing includes that."""
+    tiny = Search(as_matrix(np.ones((3, 3))), top, Limits(), n_jobs=1, progress=False)
+    tiny.run(Criteria(0.1, 2, 2), None)
 
 
-def _step(search: Search, task: Task, seconds: float) -> tuple[np.ndarray, list[Task]]:
-    """The seconds and biclusters of one slice, and the tasks that follow it."""
-    outcome = stages.run(search, stages.Assignment(0, task, seconds))
-    following = [task for task in (outcome.rest, outcome.subtrees) if task is not None]
-    return np.array([outcome.seconds, outcome.rows.n_sets]), following
+def _sample(matrix: Matrix, criteria: Criteria, seconds: float, least_area: int = 0) -> np.ndarray:
+    """The seconds and biclusters of each trial, on the route that looks quickest."""
+    routes = Routes(matrix.values, criteria)
+    if not routes.names:
+        return np.zeros((LEAST_TRIALS + 1, 2))
+    samplers: list[Sampler] = []
+
+    def cost(sampler: Sampler) -> tuple[bool, float]:
+        return len(sampler.trials) <= LEAST_TRIALS, sampler.trials[:, 0].mean()
+
+    for name in routes.names:
+        if not samplers or (False, routes.least_seconds(name)) < min(map(cost, samplers)):
+            samplers.append(Sampler(routes[name], least_area))
+            samplers[-1].sample(seconds / 2 / len(routes.names))
+    min(samplers, key=cost).sample(seconds / 2)
+    return min(samplers, key=cost).trials
 
 
-def _search_for(search: Search, seconds: float, total: np.ndarray) -> list[Task]:
-    """Add the seconds and biclusters of the search's start to `total`, and give what is left."""
-    left = [Task.of_ranges(0, len(search.seeds))]
-    deadline = time.monotonic() + seconds
-    while left and time.monotonic() < deadline:
-        measured, following = _step(search, left.pop(), seconds / 20)
-        total += measured
-        left += following
-    return left
+def _project(trials: np.ndarray, seen: float) -> Range:
+    mean, error = float(trials.mean()), float(trials.std() / math.sqrt(len(trials)))
+    if mean <= seen or trials.max() > DOMINANT_SHARE * trials.sum():
+        # A mean exceeds ten times its expectation at most one time in ten.
+        return Range(max(mean, seen), max(mean / 10, seen), math.inf)
+    low = max(mean - ERRORS_BELOW * error, mean / 5) / FACTOR_BELOW
+    return Range(mean, max(low, seen), (mean + ERRORS_ABOVE * error) * FACTOR_ABOVE)
 
 
-def _trial(
-    search: Search, tasks: list[Task], random: np.random.Generator, total: np.ndarray
-) -> None:
-    """Add an unbiased estimate of the tasks' seconds and biclusters to `total`.
-
-    Divide the tasks, keep a random few that stand for the rest, run each briefly, and repeat.
-    """
-    population = [(task, 1.0) for task in tasks]
-    while population:
-        pieces = [(piece, weight) for task, weight in population for piece in task.divide(PIECES)]
-        population = []
-        for task, weight in _thin(pieces, random):
-            measured, following = _step(search, task, SLICE_SECONDS)
-            total += weight * measured
-            population += [(task, weight) for task in following]
+def _is_short(seconds: float, clusters: float) -> bool:
+    return seconds <= SHORT_SECONDS and clusters <= MAX_CLUSTERS
 
 
-def _thin(
-    pieces: list[tuple[Task, float]], random: np.random.Generator
-) -> list[tuple[Task, float]]:
-    """A systematic sample that favours large pieces, each weighted by one over its chance."""
-    if len(pieces) <= POPULATION:
-        return pieces
-    sizes = np.array([weight * task.weight**0.5 for task, weight in pieces])
-    chances = np.clip(POPULATION * sizes / sizes.sum(), 1e-9, 1)
-    picked = np.diff(np.floor(random.random() + np.cumsum(chances)), prepend=0) > 0
-    return [
-        (pieces[index][0], pieces[index][1] / chances[index]) for index in np.flatnonzero(picked)
-    ]
+def _advise(
+    matrix: Matrix, criteria: Criteria, found: Batch, top: int | None, seconds: float
+) -> str:
+    advice = []
+    if change := change_against_flat(matrix, criteria, found):
+        advice.append(f"Most of those found are flat: {option('min_change', change)} removes them.")
+    place = place_below(criteria.epsilon) if criteria.epsilon else 0
+    for step in range(ADVICE_STEPS if criteria.epsilon else 0):
+        tighter = replace(criteria, epsilon=on_grid(place - step))
+        # Brief samples fall short, so leave a wide margin.
+        trials = _sample(matrix, tighter, seconds / ADVICE_STEPS)
+        if len(trials) > LEAST_TRIALS and _is_short(*trials.mean(axis=0) * 30):
+            advice.append(f"{option('epsilon', tighter.epsilon)} should finish within minutes.")
+            break
+    else:
+        advice.append(
+            f"No tighter {option('epsilon')} that was tried is short: raise {option('min_rows')}."
+        )
+    limited = (
+        option("time_limit", 60) if top else f"{option('top', 20)} with {option('time_limit', 60)}"
+    )
+    return "\n".join([*advice, f"{limited} gives the largest that can be found in that time."])

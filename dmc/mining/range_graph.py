@@ -40,9 +40,11 @@ def range_graph(
     labelled = as_matrix(matrix)
     shifting = Shifting(labelled.values, criteria)
     compared, window = shifting.convert(labelled.values), shifting.thresholds.window
+    off_by = shifting.rounding_floor + shifting.rounding_share * np.abs(compared)
     names, edges, members = labelled.genes.to_numpy(object), [], 0
     for a, b in combinations(range(len(labelled.samples)), 2):
-        ranges = _ranges(compared[:, a] - compared[:, b], window, min_rows)
+        slack = off_by[:, a] + off_by[:, b]
+        ranges = _ranges(compared[:, a] - compared[:, b], slack, window, min_rows)
         members += sum(map(len, ranges))
         if members > MAX_MEMBERS:
             raise InputError(
@@ -56,9 +58,13 @@ def range_graph(
     return pd.DataFrame(edges, columns=FIELDS)
 
 
-def _ranges(differences: np.ndarray, window: float, min_rows: int) -> list[np.ndarray]:
+def _ranges(
+    differences: np.ndarray, slack: np.ndarray, window: float, min_rows: int
+) -> list[np.ndarray]:
     order = np.argsort(differences)[: np.count_nonzero(~np.isnan(differences))]
-    stops = np.searchsorted(differences[order], differences[order] + window, side="right")
+    least = np.maximum.accumulate((differences - slack)[order])
+    most = np.minimum.accumulate((differences + slack)[order][::-1])[::-1]
+    stops = np.searchsorted(least, most + window, side="right")
     is_maximal = np.diff(stops, prepend=0) > 0
     starts = np.flatnonzero(is_maximal & (stops - np.arange(len(order)) >= min_rows))
     return [order[start : stops[start]] for start in starts]

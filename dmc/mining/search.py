@@ -1,52 +1,50 @@
-"""From a user's matrix and criteria to the search that the tasks share, and back."""
+"""One whole search: plan its routes, open a runner, and gather the findings."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
-from dmc.biclusters.ragged import Ragged
 from dmc.criteria import Criteria
-from dmc.mining.parking import Parking
-from dmc.mining.problem import Problem, pose
-from dmc.mining.seeds import SeedPairs
-from dmc.mining.shifting import Shifting
-from dmc.mining.sides import should_transpose
+from dmc.execution.cores import count_threads
+from dmc.execution.journal import Journal
+from dmc.execution.progress import show_progress
+from dmc.execution.runner import open_runner
+from dmc.matrix import Matrix
+from dmc.mining.findings import NOTHING, AllFindings, Batch, Limits
+from dmc.mining.kernels.halting import halting
+from dmc.mining.routes import Routes
+from dmc.mining.scheduling.schedule import Stop, run_search
+from dmc.mining.scheduling.task_queue import Findings, TaskQueue
+from dmc.mining.top import TopFindings
 
 
 @dataclass(frozen=True)
 class Search:
-    problem: Problem
-    seeds: SeedPairs
-    gene_positions: np.ndarray  # of the problem's genes and columns, in the user's matrix
-    column_positions: np.ndarray
-    transposed: bool
-    parking: Parking = field(default_factory=Parking)
+    matrix: Matrix
+    top: int | None
+    limits: Limits
+    journal: Journal = field(default_factory=Journal)
+    n_jobs: int | None = None
+    client: Any = None
+    progress: bool | None = None
 
-    def locate(self, genes: Ragged, columns: Ragged) -> tuple[Ragged, Ragged]:
-        """The problem's genes and columns as the user's rows and columns."""
-        genes, columns = (
-            _renumber(genes, self.gene_positions),
-            _renumber(columns, self.column_positions),
+    def run(
+        self, criteria: Criteria, time_limit: float | None, number: int = 0, label: str = "Mining"
+    ) -> tuple[Batch, Stop | None]:
+        """`number` tells the searches of one checkpoint apart."""
+        values = self.matrix.values
+        findings: Findings = (
+            TopFindings(self.top, values.shape)
+            if self.top
+            else AllFindings(self.matrix, self.limits)
         )
-        return (columns, genes) if self.transposed else (genes, columns)
-
-
-def plan_search(values: np.ndarray, criteria: Criteria, threads: int = 1) -> Search | None:
-    """None if the matrix is too small to hold any bicluster."""
-    shifting = Shifting(values, criteria)
-    rows, columns = (np.arange(size, dtype=np.int32) for size in values.shape)
-    if not shifting.usable_rows.all():
-        rows, values = rows[shifting.usable_rows], values[shifting.usable_rows]
-    if len(rows) < criteria.min_rows or len(columns) < criteria.min_cols:
-        return None
-    thresholds, transposed = shifting.thresholds, should_transpose(values, shifting)
-    if transposed:
-        values, rows, columns, thresholds = values.T, columns, rows, thresholds.transposed()
-    problem = pose(values, shifting, thresholds, threads)
-    return Search(problem, SeedPairs(problem.half), rows, columns, transposed)
-
-
-def _renumber(sets: Ragged, positions: np.ndarray) -> Ragged:
-    if positions[-1] == len(positions) - 1:
-        return sets
-    return Ragged(sets.starts, positions[sets.items])
+        with (
+            open_runner(self.n_jobs, self.client, time_limit) as runner,
+            show_progress(label, self.progress) as shown,
+        ):
+            routes = Routes(values, criteria, min(runner.slots, count_threads(self.n_jobs)))
+            if not routes.names:
+                return NOTHING, None
+            queue = TaskQueue(routes, findings, self.journal, number)
+            with halting(routes.halted, time_limit):
+                stop = run_search(routes, queue, findings, runner, shown)
+        return findings.combine(), stop

@@ -1,4 +1,4 @@
-"""The definition is symmetric, so the search may branch on rows or on columns: which is cheaper?"""
+"""The definition is symmetric, so the search may branch on either side. This is a first guess."""
 
 import math
 
@@ -11,24 +11,27 @@ SAMPLE = 1000
 CAUTION = 100.0
 
 
-def should_transpose(values: np.ndarray, shifting: Shifting) -> bool:
+def should_transpose(values: np.ndarray, usable: np.ndarray, shifting: Shifting) -> bool:
     """Branch on the shorter side, unless the other looks much cheaper."""
-    (rows, columns), thresholds = values.shape, shifting.thresholds
-    rate = _coherent_share(values, shifting)
+    rows, columns, thresholds = len(usable), values.shape[1], shifting.thresholds
+    spreads = sampled_spreads(values, usable, shifting)
+    rate = float(np.mean(spreads <= thresholds.window + shifting.margin))
     by_columns = _log_cost(rows, columns, thresholds, rate)
     by_rows = _log_cost(columns, rows, thresholds.transposed(), rate)
+    if 2 * thresholds.min_columns > columns and thresholds.min_genes < thresholds.min_columns:
+        return True  # two genes seldom agree in most samples, but two samples do in a few genes
     return by_rows + math.copysign(math.log(CAUTION), rows - columns) < by_columns
 
 
-def _coherent_share(values: np.ndarray, shifting: Shifting) -> float:
-    """The share of 2 x 2 submatrices that are coherent, from a fixed, evenly spread sample."""
+def sampled_spreads(values: np.ndarray, usable: np.ndarray, shifting: Shifting) -> np.ndarray:
+    """Those of a fixed, even sample of 2 x 2 submatrices in the usable rows; some may be NaN."""
     spread = np.outer(np.sqrt([2, 3, 5, 7]), np.arange(1, SAMPLE + 1)) % 1
     (i, j), (a, b) = (
         _distinct_pairs(spread[2 * axis], spread[2 * axis + 1], size)
-        for axis, size in enumerate(values.shape)
+        for axis, size in enumerate((len(usable), values.shape[1]))
     )
-    ia, ib, ja, jb = shifting.convert(values[[i, i, j, j], [a, b, a, b]])
-    return float(np.mean(np.abs(ia - ib - ja + jb) <= shifting.thresholds.window))
+    ia, ib, ja, jb = shifting.convert(values[usable[[i, i, j, j]], [a, b, a, b]])
+    return np.abs(ia - ib - ja + jb)
 
 
 def _distinct_pairs(first: np.ndarray, step: np.ndarray, size: int) -> tuple[np.ndarray, ...]:

@@ -40,7 +40,7 @@ def test_a_limit_gives_status_3_and_can_be_resumed(mine, tmp_path, capsys):
     assert mine("--max-clusters", "2") == 3
     run, biclusters = stored(tmp_path)
     assert (run["complete"], len(biclusters)) == (False, 2)
-    assert "lower epsilon" in capsys.readouterr().err
+    assert "lower --epsilon" in capsys.readouterr().err
     assert mine("--resume") == 0
     assert len(stored(tmp_path)[1]) == 3
 
@@ -57,7 +57,8 @@ def test_an_empty_result_says_what_to_loosen(mine, capsys, options, hint):
 def test_a_bad_threshold_gets_one_line_and_no_folder(mine, tmp_path, capsys):
     assert mine("--min-rows", "1") == 2
     assert (
-        capsys.readouterr().err == "dmc: error: min_rows must be a whole number, 2 or more, not 1\n"
+        capsys.readouterr().err
+        == "dmc: error: --min-rows must be a whole number, 2 or more, not 1\n"
     )
     assert not (tmp_path / "out").exists()
 

@@ -2,7 +2,7 @@
 
 import time
 
-from dmc.mining import stages
+from dmc.mining.scheduling import stages
 
 plain_run = stages.run
 

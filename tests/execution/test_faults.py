@@ -148,7 +148,7 @@ def test_resuming_repeats_no_finished_task_and_refuses_another_search(mine, matr
     run.wait_for_findings()
     run.process.kill()
     run.end()
-    before = [int(record["task"]) for record in run.records()]
+    before = [int(record["task"]) for record in run.records() if "task" in record]
 
     other = tmp_path / "other.tsv"
     pd.read_csv(matrix, sep="\t", index_col=0).iloc[::-1].to_csv(other, sep="\t")
@@ -160,7 +160,7 @@ def test_resuming_repeats_no_finished_task_and_refuses_another_search(mine, matr
 
     found = sum(len(record["row starts"]) - 1 for record in run.records())
     assert mine("--resume", f"--max-clusters={found + 100}").end() == 3
-    after = [int(record["task"]) for record in run.records()]
+    after = [int(record["task"]) for record in run.records() if "task" in record]
     assert after[: len(before)] == before
     assert len(set(after)) == len(after) > len(before)
 

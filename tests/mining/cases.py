@@ -76,3 +76,58 @@ def aliased_case(seed):
     matrix[moved, 2] += 64 * rng.integers(1, 9, moved.sum())
     min_cols = int(rng.integers(2, 4)) if columns < 10 else 8
     return matrix.astype(float), {"min_rows": min_rows, "min_cols": min_cols}
+
+
+def long_case(seed):
+    """A few columns that agree in most of many rows."""
+    rng = np.random.default_rng(seed)
+    genes, samples = 9, int(rng.integers(64, 140))
+    matrix = rng.normal(0, 1, samples) + rng.normal(0, 0.07, (genes, samples))
+    matrix += rng.normal(0, 3, (genes, 1))
+    matrix[rng.random(matrix.shape) < 0.015] += rng.choice([1, np.nan])
+    options = {"min_rows": samples - int(rng.integers(0, 9)), "min_cols": int(rng.integers(2, 7))}
+    return matrix.T.round(2), {"pattern": "shifting", "epsilon": 0.5, **options}
+
+
+def dense_case(seed):
+    """Many weakly varying genes, on enough columns to colour the candidates together."""
+    rng = np.random.default_rng(seed)
+    matrix = rng.normal(0, 1, (45, 12)) * rng.uniform(0.2, 1.2, (45, 1))
+    least, epsilon = [(5, 0.6), (10, 1.1), (17, 1.8)][seed % 3]
+    options = {"min_rows": least, "min_cols": int(rng.integers(4, 7))}
+    return matrix.round(2), {"pattern": "shifting", "epsilon": epsilon, **options}
+
+
+def asked_of(matrix, options, answer, seed):
+    """A random request, mostly for what some bicluster of the answer has."""
+    rng, request = np.random.default_rng(seed), {}
+    rows, columns = answer[rng.integers(len(answer))] if answer else map(range, matrix.shape)
+    for name, members in (("with_genes", rows), ("with_samples", columns)):
+        if rng.random() < 0.3:
+            request[name] = [str(at) for at in rng.choice(members, rng.integers(1, 4))]
+    if rng.random() < 0.6:
+        steps = [0.1, 0.2, 0.3] if options.get("pattern") == "shifting" else [0.1, 0.21, 0.331]
+        request["min_change"] = rng.choice(steps) * (1 if len(matrix) < 14 else 6)
+    if rng.random() < 0.4:
+        request["top"] = int(rng.integers(1, 6))
+    return request
+
+
+def overlapping_case(seed):
+    """Wide blocks that share genes, samples or both. Gives the blocks too, as masks."""
+    rng = np.random.default_rng(seed)
+    genes, samples, count = 200, 70, int(rng.integers(2, 5))
+    matrix, level = rng.normal(0, 1e5, (genes, samples)), rng.normal(0, 1, (genes, 1))
+    noise, deltas = rng.choice([0, 0.004]), rng.choice(["", "delta_row", "delta_col"])
+    shared = ["genes", "samples", "both"][seed % 3]
+    owner = np.zeros(matrix.shape, int)
+    for block in range(1, count + 1):
+        rows = np.arange(40) + (block - 1) * (40 if shared == "samples" else 25)
+        width = samples // count if shared == "genes" else 45
+        columns = np.arange(width) + (block - 1) * width
+        columns = columns if shared == "genes" else rng.choice(samples, width, replace=False)
+        owner[np.ix_(rows, columns)] = block
+        jitter = noise * rng.random((len(rows), width))
+        matrix[np.ix_(rows, columns)] = level[rows] + 5 * block + rng.normal(0, 1, width) + jitter
+    options = {"pattern": "shifting", "epsilon": 0.01, "min_rows": 10, "min_cols": 7}
+    return matrix, options | ({deltas: 100.0} if deltas else {}), owner

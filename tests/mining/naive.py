@@ -16,8 +16,16 @@ def mine_naively(
     delta_row=None,
     delta_col=None,
     zero_as=None,
+    min_change=None,
+    with_genes=(),
+    with_samples=(),
+    top=None,
+    among=None,
 ):
-    """(rows, columns) pairs in result order."""
+    """(rows, columns) pairs in result order. Genes and samples are named by their positions.
+
+    `among` spares the search, if the answer without the last four options is known.
+    """
     data = np.array(matrix, float)
     if zero_as is not None:
         data[data == 0] = zero_as
@@ -26,27 +34,41 @@ def mine_naively(
     data[~usable] = 1
     values = np.log(np.abs(data)) if scaling else data
     signs = np.sign(data) if scaling else np.ones_like(data)
-    scale = 1 if scaling else np.abs(data[usable]).max(initial=0)
-    slack = max(1e-9, 4 * float(np.finfo(np.asarray(matrix).dtype).eps) * scale)
+    stored, arithmetic = float(np.finfo(np.asarray(matrix).dtype).eps), 7 * 2.0**-52
+    floor, share = (stored, arithmetic) if scaling else (0, stored + arithmetic)
 
-    def within(differences, tolerance):
-        if tolerance is None:
-            return True
-        return np.abs(differences) <= (math.log1p(tolerance) if scaling else tolerance) + slack
+    def slack(a, b):
+        return 2 * floor + share * (np.abs(a) + np.abs(b))
+
+    def window(tolerance):
+        return math.inf if tolerance is None else math.log1p(tolerance) if scaling else tolerance
+
+    def within(a, b, tolerance):
+        return np.abs(a - b) <= window(tolerance) + slack(a, b)
+
+    def coherent(left, right):
+        a, b, c, d = left[:, None], right[:, None], left, right
+        return np.abs((a + d) - (b + c)) <= window(epsilon) + (slack(a, d) + slack(b, c))
+
+    def is_wanted(rows, columns):
+        cells = values[np.ix_(rows, columns)]
+        low, high = cells.min(axis=1), cells.max(axis=1)
+        changes = (high - low >= window(min_change or 0) - slack(low, high)).all()
+        wanted = ({int(name) for name in names} for names in (with_genes, with_samples))
+        return changes and next(wanted) <= set(rows) and next(wanted) <= set(columns)
 
     def compatible(a, b):
         """For each two rows, whether they and the two columns meet the definition."""
         one_sign = signs[:, a] == signs[:, b]
-        step = values[:, a] - values[:, b]
-        alone = usable[:, a] & usable[:, b] & within(step, delta_row)
+        alone = usable[:, a] & usable[:, b] & within(values[:, a], values[:, b], delta_row)
         alone &= one_sign | (delta_row is None)
         same_signs = np.equal.outer(signs[:, a], signs[:, a]) & np.equal.outer(
             signs[:, b], signs[:, b]
         )
-        pairs = np.outer(alone, alone) & within(np.subtract.outer(step, step), epsilon)
+        pairs = np.outer(alone, alone) & coherent(values[:, a], values[:, b])
         pairs &= np.outer(one_sign, one_sign) | same_signs
         for column in (a, b):
-            pairs &= within(np.subtract.outer(values[:, column], values[:, column]), delta_col)
+            pairs &= within(values[:, column, None], values[:, column], delta_col)
         return pairs & (same_signs | (delta_col is None))
 
     everything = range(data.shape[1])
@@ -55,14 +77,29 @@ def mine_naively(
     def graph_of(columns):
         return np.all([graphs[pair] for pair in combinations(sorted(columns), 2)], axis=0)
 
-    found = []
-    for size in range(min_cols, len(everything) + 1):
+    found = among or []
+    for size in range(min_cols, len(everything) + 1) if among is None else ():
         for columns in combinations(everything, size):
             wider = [graph_of([*columns, other]) for other in everything if other not in columns]
             for rows in maximal_cliques(graph_of(columns), min_rows):
                 if not any(graph[np.ix_(rows, rows)].all() for graph in wider):
                     found.append((rows, list(columns)))
-    return sorted(found, key=lambda pair: (-len(pair[0]) * len(pair[1]), pair[1], pair[0]))
+    found = [pair for pair in found if is_wanted(*pair)]
+    found.sort(key=lambda pair: (-area(pair), pair[1], pair[0]))
+    return found if top is None else distinct(found, top)
+
+
+def area(pair):
+    return len(pair[0]) * len(pair[1])
+
+
+def distinct(found, top):
+    kept = []
+    for one in found:
+        shared = [area([set(a) & set(b) for a, b in zip(one, two, strict=True)]) for two in kept]
+        if all(4 * n <= min(area(one), area(two)) for n, two in zip(shared, kept, strict=True)):
+            kept.append(one)
+    return kept[:top]
 
 
 def mine_ties(matrix, *, min_rows, min_cols):

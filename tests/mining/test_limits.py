@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import dmc
-from dmc.mining import schedule
+from dmc.mining.scheduling import schedule
 from tests.mining.naive import pairs_of
 
 MATRIX = np.random.default_rng(0).normal(0, 1, (200, 8))
@@ -76,6 +76,10 @@ def test_a_checkpoint_of_another_search_is_refused(tmp_path):
         {"delta_col": np.nan},
         {"zero_as": 0.1},
         {"zero_as": 0, "pattern": "scaling"},
+        {"min_change": -1},
+        {"top": 0},
+        {"top": 10**6},
+        {"epsilon": "auto"},
         {"delete": 2},
         {"max_clusters": 0},
         {"max_gb": -1},

@@ -1,0 +1,59 @@
+"""When to leave a route for another.
+
+No formula tells which route is quickest on real data. So a run starts on the likeliest, and looks
+again each time its work has doubled: if much seems left, it samples the others. A route that is
+left keeps its place, so a poor choice costs only the time that it was given.
+"""
+
+import math
+
+from dmc.mining.routes import Routes
+from dmc.mining.sampling import Sampler
+
+FIRST_REVIEW_SECONDS = 0.03
+GAIN = 3  # how many times quicker another route must look
+SAMPLING_SHARE, MOST_SAMPLING_SECONDS = 0.1, 1.0  # for each route, of the work so far
+LEAST_TRIALS = 5
+
+
+class RouteChoice:
+    def __init__(self, routes: Routes) -> None:
+        self._routes = routes
+        self._samplers: dict[str, Sampler] = {}
+        self._spent = dict.fromkeys(routes.names, 0.0)
+        self._left: dict[str, float] = {}  # of each route that was left, as it then seemed
+        self._next_review = FIRST_REVIEW_SECONDS
+
+    def better_route(
+        self, current: str, seconds: float, left: float, least_area: int = 0
+    ) -> str | None:
+        """Call after `seconds` more work on the current route. `left` is its rest at that pace."""
+        self._spent[current] += seconds
+        if (spent := self._spent[current]) < self._next_review:
+            return None
+        self._next_review = 2 * spent
+        others = {
+            name: self._left.get(name) or self._sampled_seconds(name, least_area)
+            for name in self._spent
+            if name != current and GAIN * 2 * self._routes.least_seconds(name) < left
+        }
+        best = min(others, key=others.__getitem__, default=None)
+        if best is None or GAIN * others[best] >= left:
+            return None
+        # The pace so far can be far too gloomy. Trust samples, unless the work has belied them.
+        if (sampled := self._sampled_seconds(current, least_area)) > spent / GAIN:
+            left = min(left, max(sampled - spent, spent))
+        if GAIN * others[best] >= left:
+            return None
+        self._left[current] = min(left, spent * GAIN**6)  # so that its turn comes again
+        self._next_review = self._spent[best] + max(FIRST_REVIEW_SECONDS, min(others[best], spent))
+        return best
+
+    def _sampled_seconds(self, name: str, least_area: int) -> float:
+        """A whole route's, by its samples so far and some more. Infinite if those are too few."""
+        if name not in self._samplers:
+            self._samplers[name] = Sampler(self._routes[name], least_area)
+        sampler = self._samplers[name]
+        sampler.sample(min(SAMPLING_SHARE * sum(self._spent.values()), MOST_SAMPLING_SECONDS))
+        trials = sampler.trials
+        return float(trials[:, 0].mean()) if len(trials) > LEAST_TRIALS else math.inf

@@ -1,0 +1,1 @@
+"""Dividing the search into short tasks, running them, and recording what is done."""

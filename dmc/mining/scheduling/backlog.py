@@ -1,0 +1,35 @@
+"""What the runner takes next: a task from the queue or, with `top`, now and then some guessing."""
+
+from dmc.mining.scheduling.stages import Assignment, Guessing
+from dmc.mining.scheduling.task_queue import Findings, TaskQueue
+from dmc.mining.top import TopFindings
+
+LEAST_GUESSING_SHARE = 0.2
+FIRST_GUESS_SECONDS = 1e-4  # and doubling, so that a search of milliseconds is not held up
+PATIENCE = 4  # guessing gets half the time, for so many times as long as it took to last improve
+
+
+class Backlog:
+    def __init__(self, queue: TaskQueue, findings: Findings) -> None:
+        self.slice_seconds = 0.0
+        self._queue, self._findings = queue, findings
+        self._searches = self._guesses = 0
+        self._last_improvement = 5  # as if, to get past the first short guesses
+
+    def __bool__(self) -> bool:
+        return bool(self._queue)
+
+    def pop(self) -> Assignment | Guessing:
+        if isinstance(self._findings, TopFindings) and self._guessing_is_due():
+            self._guesses += 1
+            seconds = min(self.slice_seconds, FIRST_GUESS_SECONDS * 2 ** min(self._guesses, 20))
+            return Guessing(self._guesses, seconds, self._findings.area_to_beat)
+        self._searches += 1
+        return Assignment(*self._queue.pop(), self.slice_seconds, self._findings.least_area)
+
+    def note_improvement(self) -> None:
+        self._last_improvement = max(self._last_improvement, self._guesses)
+
+    def _guessing_is_due(self) -> bool:
+        hopeful = self._guesses < PATIENCE * self._last_improvement
+        return self._guesses <= self._searches * (1 if hopeful else LEAST_GUESSING_SHARE)
