@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.errors import option
 from dmc.io.convert import row_blocks
 from dmc.io.labels import counted, listed
 from dmc.io.scale import scale_of
+from dmc.io.wild import about_wild, find_wild
 from dmc.matrix import Matrix
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -20,7 +20,6 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 DATE_SERIAL = re.compile(r"3[6-9]\d{3}|4[0-7]\d{3}")  # days since 1900, for 1998 to 2031
-MARKERS = (-1, -9, -99, -999, -9999)
 
 
 def what_was_read(matrix: Matrix) -> str:
@@ -100,7 +99,7 @@ def _value_facts(matrix: Matrix) -> dict[str, str]:
         "Range": "no values" if np.isnan(least) else f"{least:g} to {largest:g}",
         "Zeros": share(zeros),
         "Negative": share(negatives),
-        "Possible marker": _marker(cells, float(least), negatives),
+        "Possible marker": about_wild(find_wild(matrix)),
     }
 
 
@@ -120,15 +119,6 @@ def count_missing(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
         by_gene.append(gaps.sum(axis=1))
         by_sample += gaps.sum(axis=0)
     return np.concatenate(by_gene), by_sample
-
-
-def _marker(values: np.ndarray, least: float, negatives: int) -> str:
-    if least not in MARKERS or negatives < 2:
-        return ""
-    if sum(int((block == least).sum()) for block in row_blocks(values)) < negatives:
-        return ""
-    advice = option("missing", int(least))
-    return f"every negative cell is {least:g}; if that means missing, give {advice}"
 
 
 def _dates(matrix: Matrix) -> str:

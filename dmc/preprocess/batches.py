@@ -3,6 +3,7 @@
 Matrices are genes by samples, may have missing cells, and are changed in place.
 """
 
+import logging
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ import pandas as pd
 
 from dmc.errors import InputError, option
 from dmc.io.convert import block_slices, row_blocks
-from dmc.io.labels import listed
+from dmc.io.labels import counted, listed
 from dmc.matrix import Matrix
 from dmc.preprocess.counts import size_factors
 from dmc.preprocess.sample_fields import sample_labels
 
+log = logging.getLogger(__name__)
+
+SURELY_SEEN = 100  # reads, or least amounts: so many do not turn into none by chance
 LEAST_FOR_SPREAD = 5  # samples; in fewer, as in a donor's pair, the spread is the effect sought
 PRIOR_SAMPLES = 20  # a batch of this size gets half of each gene's own correction of spread
 
@@ -82,15 +86,23 @@ def correct_amounts(values: np.ndarray, codes: np.ndarray, are_counts: bool) -> 
             f"{option('batch')} needs linear values of 0 or more, but the least is {least:g};"
             f" give {option('floor')}, or {option('scale', 'log')} to correct by subtraction"
         )
-    depths = size_factors(values)
+    depths, absent = size_factors(values), 0
+    unit = 1 if are_counts else values.min(initial=np.inf, where=values > 0)
     for block in row_blocks(values):
         totals, _ = _sums(block, codes)
         exposures, _ = _sums(np.where(np.isnan(block), np.nan, depths), codes)
         level = totals.sum(1, keepdims=True) / np.maximum(exposures.sum(1, keepdims=True), 1e-30)
+        absent += int(((totals == 0) & (level * exposures > SURELY_SEEN * unit)).any(1).sum())
         block *= (level * exposures / np.where(totals > 0, totals, np.inf))[:, codes]
         if are_counts:  # rounding the running total loses no reads, as rounding each cell would
             running = np.rint(np.nancumsum(block, axis=1, dtype=np.float64))
             np.copyto(block, np.diff(running, axis=1, prepend=0), where=~np.isnan(block))
+    if absent:
+        log.warning(
+            "No factor can correct %s with only zeros in some batch; to do that, give %s too",
+            counted(absent, "gene"),
+            option("log2", True),
+        )
 
 
 def _sums(block: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,20 +1,16 @@
 """The first half of the stage: which cells are measurements, and on what scale."""
 
-import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from dmc.errors import option
 from dmc.io.convert import block_slices
-from dmc.io.labels import counted
 from dmc.io.scale import Scale, judge_cells, scale_of, spread_cells
+from dmc.io.wild import Range, plausible_range, warn_of_wild
 from dmc.limits import check_memory
 from dmc.matrix import Matrix
 from dmc.preprocess.counts import Encoding, find_encoding
-from dmc.preprocess.wild import Range, plausible_range
-
-log = logging.getLogger(__name__)
 
 SAMPLES_JUDGED = 24
 WORKING_COPIES = 4  # of the dense values, between this stage and a method
@@ -90,7 +86,8 @@ def measurements(matrix: Matrix, reading: Reading, genes: np.ndarray) -> tuple[n
                 values[rows] = _without_wild(matrix.take(genes[rows]), reading.plausible, wild)
     if reading.encoding:
         np.rint(values, out=values)
-    return values, _warn_of_wild(wild)
+    warn_of_wild(found := np.concatenate([[], *wild]))
+    return values, found.size
 
 
 def _without_wild(block: np.ndarray, plausible: Range, found: list[np.ndarray]) -> np.ndarray:
@@ -99,18 +96,3 @@ def _without_wild(block: np.ndarray, plausible: Range, found: list[np.ndarray]) 
     wild = plausible.excludes(block)
     found.append(block[wild])
     return np.where(wild, np.nan, block)
-
-
-def _warn_of_wild(found: list[np.ndarray]) -> int:
-    wild = np.concatenate([[], *found])
-    if wild.size:
-        numbers, counts = np.unique(wild, return_counts=True)
-        commonest = float(numbers[counts.argmax()])
-        log.warning(
-            "Took %s far outside the other values, such as %g, as missing. If that marks missing"
-            " cells, read the file with %s",
-            counted(wild.size, "cell"),
-            commonest,
-            option("missing", int(commonest) if commonest.is_integer() else commonest),
-        )
-    return wild.size

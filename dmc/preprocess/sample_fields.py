@@ -12,12 +12,10 @@ import pandas as pd
 from dmc.errors import InputError, option
 from dmc.io.labels import as_texts, counted, listed, shown
 from dmc.io.matching import match_samples
-from dmc.io.samples import join_sheet
+from dmc.io.samples import join_sheet, without_unknowns
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)
-
-UNKNOWN = ("", "NA", "N/A", "#N/A", "NaN", "nan")  # as R, spreadsheets and NumPy write a gap
 
 
 def with_sheet(matrix: Matrix, path: str | PathLike[str]) -> Matrix:
@@ -41,21 +39,27 @@ def sample_labels(matrix: Matrix, given: Any, parameter: str) -> np.ndarray:
         series = pd.Series(given if isinstance(given, pd.Series | Mapping) else list(given))
         labels = np.array(as_texts(series.convert_dtypes()), object)
         names = pd.Index(as_texts(series.index))
-        is_unnamed = isinstance(series.index, pd.RangeIndex) and not isinstance(given, Mapping)
-        by_number = isinstance(given, pd.Series) and matrix.samples.isin(names).all()
-        if by_number or not is_unnamed:
+        if isinstance(given, Mapping) or (isinstance(given, pd.Series) and _by_name(given, matrix)):
             rows = _rows_by_name(labels, names, matrix.samples, name)
             labels = np.append(labels, "")[rows]
         elif len(labels) != len(matrix.samples):
             raise InputError(
                 f"{name} has {counted(len(labels), 'label')} for {len(matrix.samples):,} samples"
             )
-    if (unknown := np.isin(labels, UNKNOWN)).any():
+    if (unknown := (without_unknowns(pd.Series(labels)) == "").to_numpy()).any():
         raise InputError(
             f"{name} has no label for {counted(unknown.sum(), 'sample')}:"
             f" {listed(matrix.samples[unknown].tolist())}"
         )
     return labels
+
+
+def _by_name(labels: pd.Series, matrix: Matrix) -> bool:
+    """Labels go by position only if they, or the samples, have no names."""
+    names, samples = as_texts(labels.index), matrix.samples
+    is_array = samples.tolist() == list(map(str, range(len(samples))))
+    has_names = not isinstance(labels.index, pd.RangeIndex)
+    return bool(samples.isin(names).all()) or (has_names and not is_array)
 
 
 def _field(matrix: Matrix, name: str, parameter: str) -> pd.Series:

@@ -15,6 +15,7 @@ from dmc.io.labels import counted, listed
 from dmc.io.origin import frame_with_origin
 from dmc.io.read import read
 from dmc.io.scale import KINDS, Kind, Scale, scale_of
+from dmc.io.wild import find_wild, warn_of_wild
 from dmc.limits import check_memory
 from dmc.matrix import Matrix
 from dmc.preprocess.batches import correct_amounts, correct_logs, find_batches
@@ -190,6 +191,10 @@ def prepare_in_place(matrix: Matrix, steps: Preparation) -> Matrix:
     """Change the values, and give the matrix with the steps recorded in its source."""
     if not (given := steps.given()):
         return matrix
+    # These steps mix cells, so a wild one would spoil others and no longer stand out.
+    if steps.floor is None and given.keys() & {"pool_by", "batch", "top_genes", "standardize"}:
+        stated = matrix if steps.scale is None else replace(matrix, source={"scale": steps.scale})
+        warn_of_wild(find_wild(stated, blank=True))
     scale = scale_of(matrix) if steps.scale is None else Scale(steps.scale, "as stated")
     if scale.kind == "log" and (asked := [n for n in ("pool_by", "cpm", "log2") if n in given]):
         raise InputError(

@@ -30,6 +30,8 @@ def test_every_way_to_give_batches_agrees():
     expected = dmc.prepare(FRAME, batch=list(BATCH))
     for batch in series, series.to_dict(), series.astype("category"), pd.Series(BATCH):
         pd.testing.assert_frame_equal(dmc.prepare(FRAME, batch=batch), expected)
+    unnamed = dmc.prepare(FRAME.to_numpy(), batch=pd.Series(BATCH, NAMES))  # as adata.X and obs
+    np.testing.assert_array_equal(unnamed, expected)
     pd.testing.assert_frame_equal(dmc.prepare(FRAME, batch=[1] * 60), dmc.prepare(FRAME))
 
 
@@ -54,6 +56,7 @@ def test_counts_stay_counts_at_their_depths():
     [
         (["lone", *BATCH[1:]], "batch of one sample.*'lone'"),
         ([None, *BATCH[1:]], "no label for 1 sample: 's0'"),
+        (["?", "?", *BATCH[2:]], "no label for 2 samples"),
         (BATCH[1:], "59 labels for 60"),
         (pd.Series(BATCH, NAMES)[1:], "no label for 1 sample"),
         (pd.Series(["x", *BATCH], ["s0", *NAMES]), "different labels for 's0'"),
@@ -101,3 +104,26 @@ def test_three_breast_cohorts():
     labels, known = dmc.cluster_ensemble(values, 3, batch=cohort).labels, subtype.notna()
     assert adjusted_rand_score(labels, cohort) <= 0.03
     assert adjusted_rand_score(labels[known], subtype[known]) >= 0.65
+
+
+@pytest.mark.parametrize("steps", [{"batch": BATCH}, {"top_genes": 50}, {"standardize": True}])
+@pytest.mark.parametrize(("values", "marker"), [(LOGS - LOGS.mean(), -999), (COUNTS, -888)])
+def test_a_wild_cell_spoils_no_other(values, marker, steps, caplog):
+    wild = np.random.default_rng(0).random(values.shape) < 0.001
+    found = dmc.prepare(np.where(wild, marker, values), **steps)
+    pd.testing.assert_frame_equal(found, dmc.prepare(np.where(wild, np.nan, values), **steps))
+    assert f"missing={marker}" in caplog.text
+
+
+def test_a_gene_that_a_batch_lacks_is_pointed_out(caplog):
+    counts = np.random.default_rng(0).poisson(50, (30, 60))
+    counts[:4, BATCH == "a"] = 0
+    dmc.prepare(counts, batch=BATCH)
+    assert "4 genes with only zeros" in caplog.text
+
+
+def test_calls_and_values_stated_to_be_linear_are_not_wild():
+    calls = np.random.default_rng(0).integers(-1, 2, (30, 60))
+    assert dmc.prepare(calls, standardize=True).notna().all(axis=None)
+    amounts = [[1.5, 2.5, 3.5], [2.5, 400, 1.5]]
+    assert dmc.prepare(amounts, standardize=True, scale="linear").notna().all(axis=None)
