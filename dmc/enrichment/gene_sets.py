@@ -118,7 +118,9 @@ def find_separator(head: list[str]) -> str:
     """Sets differ in size, so rows need not be even. Tabs win, as descriptions hold commas."""
     lines = [line for line in head if line.strip() and not line.startswith(COMMENTS)]
     held = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
-    return "\t" if held["\t"] or not lines else max(held, key=held.__getitem__)
+    if not any(held.values()) and all(" " in line.strip() for line in lines):
+        return " "
+    return "\t" if held["\t"] else max(held, key=held.__getitem__)
 
 
 def split_lines(file: Iterable[str], separator: str) -> Iterator[Line]:

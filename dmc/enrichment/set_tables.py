@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 WEIGHT = re.compile(r",\d\.\d+$")  # Enrichr's older libraries have "TP53,1.0"
 LIST_IN_A_CELL = re.compile(r"[^\s,;]+(?:[,;] ?[^\s,;]+)*")
 TERM_HEADINGS = {"term", "set", "geneset", "pathway", "signature", "module", "cluster", "go", "tf"}
+TICKS = {"1": True, "TRUE": True, "0": False, "FALSE": False}
 Rows = list[list[str]]
 CountGenes = Callable[[Sequence[str]], int]
 
@@ -44,8 +45,8 @@ def named_sets(rows: Rows, measured: Collection[str], file_name: str) -> list[Na
     rows = _without_row_numbers(list(dropwhile(lambda row: len(row) < 2, rows)))
     if not (filled := [row for row in rows if row]):
         return []
-    if pairs := _from_pairs(filled, count_genes):
-        return pairs
+    if sets := _from_ticks(filled, count_genes) or _from_pairs(filled, count_genes):
+        return sets
     if _has_sets_in_columns(filled, count_genes, file_name):
         log.info("The gene sets are in columns.")
         rows = [list(column) for column in zip_longest(*rows, fillvalue="")]
@@ -96,9 +97,27 @@ def _from_rows(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
     return sets
 
 
+def _from_ticks(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
+    """Empty unless the table is genes by sets, or sets by genes, with 1 for a member."""
+    header, *body = rows
+    if not body or len(body[0]) < 3 or any(len(row) != len(body[0]) for row in body):
+        return []
+    if not all(cell.upper() in TICKS for row in body for cell in row[1:]):
+        return []
+    ticks = pd.DataFrame(
+        [[TICKS[cell.upper()] for cell in row[1:]] for row in body], [row[0] for row in body]
+    )
+    if len(header) < ticks.shape[1]:
+        return []
+    ticks.columns = pd.Index(header[-ticks.shape[1] :])
+    if count_genes(list(ticks.columns)) > count_genes(list(ticks.index)):
+        ticks = ticks.T
+    return [NamedSet(str(term), "", list(ticks.index[cells])) for term, cells in ticks.items()]
+
+
 def _from_pairs(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
     """Empty unless each row pairs a term with a gene, in which case some column repeats."""
-    if len(rows[0]) == max(map(len, rows)) == 2:
+    if len(rows[0]) == max(map(len, rows)) <= 3:
         rows = _one_name_a_cell(rows)
     width = len(rows[0])
     if len(rows) < 4 or width < max(map(len, rows)) or width > 40:
@@ -155,11 +174,12 @@ def _from_pairs(rows: Rows, count_genes: CountGenes) -> list[NamedSet]:
 
 
 def _one_name_a_cell(rows: Rows) -> Rows:
-    """Of two columns, the second may list a term's genes, or a gene's terms."""
-    body = [row[1] for row in rows[1:] if len(row) > 1]
-    if not all(map(LIST_IN_A_CELL.fullmatch, body)):
+    """The last column may list a term's genes, or a gene's terms."""
+    last = len(rows[0]) - 1
+    lists = [cell for row in rows[1:] for cell in row[last:]]
+    if not all(map(LIST_IN_A_CELL.fullmatch, lists)) or any(map(WEIGHT.search, lists)):
         return rows
-    return [[row[0], name] for row in rows for name in re.split("[,;] ?", "".join(row[1:]))]
+    return [[*row[:last], name] for row in rows for name in re.split("[,;] ?", "".join(row[last:]))]
 
 
 def _follows(table: pd.DataFrame, column: int, key: int) -> bool:

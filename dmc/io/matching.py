@@ -28,8 +28,11 @@ VERSIONED = re.compile(r"(ENS[A-Z]*\d+|[NX][MRP]_\d+)\.\d+(?:_PAR_Y)?|(\d+)\.0+"
 MAYBE_VERSIONED = re.compile(r"(.*\d{4})\.\d+")
 BETWEEN_IDS = re.compile(r"//+|[|;]|,(?=\S)")
 BRACKETED = re.compile(r"(\S+) \((\S+)\)")  # the space tells it from a fly's gene such as Su(H)
+# A symbol and perhaps an Entrez id. A shorter number is a version, or counts a repeated name.
+NUMBERED = re.compile(r"([A-Za-z][^\s_.|;]*)(?:[_. (]|\.\.)[1-9]\d{2,}[).]?")
 ENSEMBL_ID = re.compile(r"[_:. -]?(?<![A-Z\d])(ENS[A-Z]*\d{6,})(?:\.\d+)?[_:. -]?")
 FILE_ENDING = re.compile(
+    r"(?:(?<=\w)[._]?(Aligned|ReadsPerGene)(\.\w+)?\.out)?"  # STAR's, right after the name
     r"(\.(bam|sam|cram|cel|idat|gpr|fastq|fq|sf|txt|tsv|csv|tab|h5|raw|mzml|results|counts?"
     r"|gz|bz2))+$",
     re.IGNORECASE,
@@ -75,6 +78,8 @@ def gene_ids(name: str) -> list[str]:
     """The ids within a name such as "TP53|7157", "TP53 (7157)" or "ENSG00000141510_TP53"."""
     if name.endswith(")") and (pair := BRACKETED.fullmatch(name)):
         name = "|".join(pair.groups())
+    elif (pair := NUMBERED.fullmatch(name)) and not names_ids(pair[1]):
+        return [unversioned(name), pair[1]]  # the number alone is no evidence: ILMN_1343291
     parts = BETWEEN_IDS.split(ENSEMBL_ID.sub(r"|\1|", name) if "ENS" in name else name)
     return [unversioned(part) for part in map(str.strip, parts) if part not in NO_GENE]
 

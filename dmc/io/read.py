@@ -29,7 +29,7 @@ APPLICABLE = {
     "parquet": COLUMN_OPTIONS,
     "npy": set(),
     "h5ad": {"layer"},
-    "tenx": {"id_column"},
+    "tenx": {"id_column", "layer"},
 }
 
 
@@ -40,7 +40,7 @@ def read(path: str | PathLike[str], **options: Any) -> Matrix:
         with hashing(file) as finish_hash:
             name, matrix = _parse(file, checked)
             sha256 = finish_hash()
-        _mark_missing(matrix.cells, checked.missing)
+        matrix = _with_missing(matrix, checked.missing)
         if not matrix.is_sparse and all(np.isnan(b).all() for b in row_blocks(matrix.values)):
             raise InputError("every cell is missing")
         if checked.transpose:
@@ -66,11 +66,14 @@ def _parse(path: Path, options: ReadOptions) -> tuple[str, Matrix]:
         return module.NAME, module.read(lines, options)
 
 
-def _mark_missing(values: np.ndarray, markers: tuple[str, ...]) -> None:
+def _with_missing(matrix: Matrix, markers: tuple[str, ...]) -> Matrix:
     """A marker that is a number matches by value, so -1 also marks -1.00."""
     for marker in markers:
         if (number := Notation().parse(marker.replace(",", "."))) is not None:
-            for block in row_blocks(values):
+            if number == 0:  # sparse data do not store their zeros
+                matrix = replace(matrix, data=matrix.values)
+            for block in row_blocks(matrix.cells):
                 with np.errstate(over="ignore"):  # past the range of float32
                     block[block == number] = np.nan
-    drop_infinite(values)
+    drop_infinite(matrix.cells)
+    return matrix

@@ -1,5 +1,6 @@
 """Small tables of text, such as sample sheets and gene maps."""
 
+import logging
 import re
 from collections import Counter
 from itertools import chain, pairwise, zip_longest
@@ -11,12 +12,14 @@ import pandas as pd
 from dmc.errors import InputError
 from dmc.io.files import binary_format, reading
 from dmc.io.formats import excel
-from dmc.io.labels import info_table
+from dmc.io.labels import info_table, shown
 from dmc.io.parsing.fields import split, trimmed
 from dmc.io.parsing.lines import HEAD_LINES, open_lines
 from dmc.io.parsing.names import names_ids
 from dmc.io.parsing.numbers import looks_numeric
 from dmc.limits import check_size
+
+log = logging.getLogger(__name__)
 
 BYTES_PER_CELL = 80  # a short string, and the references to it
 
@@ -76,6 +79,12 @@ def read_cls(path: str | PathLike[str]) -> list[str] | None:
     # Numbers from 0 are places in line 2. Other labels take its names in order of appearance.
     places = list(map(str, range(len(names))))
     name_of = dict(zip(places if set(used) <= set(places) else used, names, strict=False))
+    if [name_of[label] for label in used] != names[: len(used)]:
+        log.warning(
+            "In %s, class 0 is taken for %s. GSEA itself gives that name to the first sample's"
+            " class: write the names in line 3 to leave no doubt.",
+            *(path, shown(names[0])),
+        )
     return [name_of[label] for label in labels]
 
 

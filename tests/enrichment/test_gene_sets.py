@@ -160,6 +160,10 @@ SETS = {"heat": {"A", "B", "C"}, "cold": {"D", "E", "B"}}
         ",heat,cold/1,A,D/2,B,E/3,C,B/4,NA,NA",
         "heat|A/heat|B/heat|C/cold|D/cold|E/cold|B",
         "gene,module/A,heat/B,heat/C,heat/D,cold/E,cold/B,cold",
+        "heat A/heat B/heat C/cold D/cold E/cold B",
+        "set|about|genes/heat|hot days|A, B, C/cold|cold days|D, E, B",
+        "gene,heat,cold/A,1,0/B,1,1/C,1,0/D,0,1/E,0,1",
+        "A|B|C|D|E/heat|TRUE|TRUE|TRUE|FALSE|FALSE/cold|FALSE|TRUE|FALSE|TRUE|TRUE",
         "A|heat/B|heat,cold/C|heat/D|cold/E|cold",
         "term|about|gene/heat|x|A/heat|x|B/heat|x|C/cold|x|D/cold|x|E/cold|x|B",
         ",kind,set,rank,symbol,entrez/1,H,heat,1,A,11/2,H,heat,2,B,12/3,H,heat,3,C,13"

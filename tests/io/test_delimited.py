@@ -292,6 +292,9 @@ def test_numbered_samples_between_calls(tmp_path):
         ("{}", "{}.TPM", lambda frame: frame + 7),
         ("{}_x", "{}_y", lambda frame: frame.div(np.arange(1, 61), axis=0) / frame.sum()),
         ("{} u", "{} v", lambda frame: frame * 0 + np.random.default_rng(0).random((60, 3))),
+        ("{}_Cy3", "{}_Cy5", lambda frame: frame + frame.to_numpy()[::-1]),
+        ("{} spliced", "{} unspliced", lambda frame: frame + frame.to_numpy()[::-1]),
+        ("{}", "{}_err", lambda frame: frame + frame.to_numpy()[::-1]),
         ("before {}", "after {}", np.log2),
     ],
 )
@@ -308,6 +311,8 @@ def test_two_measures_stop_with_an_option_that_works(tmp_path, first, second, co
     "names",
     [
         ["Tcm_1", "Tem_1", "Tpm_1", "Tcm_2", "Tem_2", "Tpm_2"],
+        ["Cy1", "Cy2", "Cy3", "Cy4", "Cy5", "Cy6"],
+        ["salmon_1", "salmon_2", "trout_1", "trout_2"],
         ["p1_norm", "p1_tum", "p2_norm", "p2_tum"],
         ["rest 1", "rest 2", "high intensity 1", "high intensity 2"],
     ],
@@ -373,3 +378,38 @@ def test_a_long_table_with_two_values_or_a_gap(tmp_path):
 def test_genes_that_repeat_beside_several_samples_are_no_long_table(tmp_path):
     path = table(tmp_path, "gene|site|a|b/x|N|1|5/x|C|2|6/y|N|3|7/y|C|4|8")
     assert list(read(path).genes) == [*"xxyy"]
+
+
+@pytest.mark.parametrize("order", [["gene", "mouse"], ["mouse", "gene"]])
+@pytest.mark.parametrize("header", [False, ["", "", "0"]])
+@pytest.mark.parametrize("mice", [["m1", "m2", "m3"], [1, 2, 3]])
+@pytest.mark.parametrize("shift", [0, 0.5])
+def test_a_long_table_with_no_headings(tmp_path, order, header, mice, shift):
+    wide = counts_frame(mice).rename_axis(index="gene", columns="mouse") + shift
+    long = wide.stack().reset_index().sort_values(order, kind="stable")
+    # Whole numbers on line 1 could be the samples' names, so there the user has to say.
+    options = {"header": "none"} if mice[0] == 1 else {}
+    path = saved(tmp_path, long, header=not options and header, index=False)
+    frame = read(path, **options).to_frame()
+    assert np.array_equal(frame.loc[wide.index, list(map(str, mice))], wide)
+
+
+@pytest.mark.parametrize("rows", [[*range(180), 0], [*range(0, 180, 3), *range(1, 180, 3)]])
+def test_a_long_table_that_is_no_matrix_is_not_one_sample(tmp_path, rows):
+    long = counts_frame([*"abc"]).stack().rename_axis(["gene", "cell"]).reset_index(name="n")
+    long = long.iloc[rows]
+    if len(rows) < 180:  # most pairs are absent
+        long = long.assign(cell=long["cell"] + long["gene"].str[-1])
+    path = saved(tmp_path, long, index=False)
+    with pytest.raises(dmc.InputError, match="one row for each gene and sample"):
+        read(path)
+    assert read(path, first_sample="n").shape == (len(rows), 1)
+
+
+def test_like_pairs_under_unknown_labels_are_pointed_out(tmp_path, caplog):
+    counts = counts_frame([*"abcd"])
+    again = pd.DataFrame(np.random.default_rng(1).poisson(counts), counts.index, counts.columns)
+    read(saved(tmp_path, counts.add_suffix("_u").join(counts_frame([*"abcd"], 1).add_suffix("_v"))))
+    assert "pairs" not in caplog.text
+    read(saved(tmp_path, counts.add_suffix("_u").join(again.add_suffix("_v"))))
+    assert "set_aside=['*_v']" in caplog.text

@@ -266,6 +266,26 @@ def test_maxquant(tmp_path):
     assert join_sheet(sheet, matrix.samples).column("diet").tolist() == ["lean", "fat"]
 
 
+@pytest.mark.parametrize(
+    ("others", "samples"),
+    [
+        ("corrected 1|corrected 2|1 A|count 1 A", "corrected 1 A|corrected 2 A|corrected 1 B"),
+        ("1|2|count 1|Intensity A", "corrected 1|corrected 2"),
+        ("1|2|count 1 A|Intensity A", "1 A|2 A"),
+        ("Intensity L|Intensity H|Intensity a", "Intensity L a|Intensity H a"),
+        ("Intensity", "Intensity H 1|Intensity control 1"),
+    ],
+)
+def test_maxquant_totals_over_experiments_are_no_samples(tmp_path, others, samples):
+    others, samples = (
+        [name if name[0] == "I" else f"Reporter intensity {name}" for name in names.split("|")]
+        for names in (others, samples)
+    )
+    frame = pd.DataFrame({"Majority protein IDs": ["P1", "P2"], "Number of proteins": 1})
+    frame.assign(**dict.fromkeys(others + samples, 5)).to_csv(path := tmp_path / "a.csv")
+    assert (list(read(path).genes), list(read(path).samples)) == (["P1", "P2"], samples)
+
+
 COUNTS = sparse.csc_array([[1, 0], [0, 7], [9, 9]])
 FEATURES = [["E1", "E2", "AB"], ["A", "B", "CD3"], ["Gene Expression"] * 2 + ["Antibody Capture"]]
 
@@ -307,6 +327,29 @@ def test_10x_hdf5(tmp_path, group, fields):
             file[f"{group}/{name}"] = np.array(cells, "S")
     matrix = read(path)
     assert matrix.is_sparse and matrix.to_frame()["d"][:2].to_dict() == {"A": 0, "B": 7}
+    np.testing.assert_array_equal(read(path, missing=0).values[0], [1, np.nan])
+    if group != "matrix":
+        with pytest.importorskip("h5py").File(path, "a") as file:
+            file.copy(group, "mm10")
+        with pytest.raises(dmc.InputError, match=r"layer=\.\.\. among 'GRCh38', 'mm10'"):
+            read(path)
+        assert read(path, layer="mm10").shape == (3, 2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "cells_x_genes.mtx cells_x_genes.genes.txt cells_x_genes.barcodes.txt",
+        "GSE1_counts.mtx GSE1_genes.csv GSE1_barcodes.csv",
+        "matrix_a.mtx features_a.tsv barcodes_a.tsv",
+    ],
+)
+def test_names_beside_a_matrix_with_cells_in_rows(tmp_path, names):
+    matrix, genes, barcodes = names.split()
+    mmwrite(tmp_path / matrix, COUNTS.T)
+    for name, text in (genes, "A\nB\nC\n"), (barcodes, "c\nd\n"), ("other_barcodes.tsv", "x\ny\n"):
+        written(tmp_path, text, name)
+    assert read(tmp_path / matrix).to_frame()["d"].to_dict() == {"A": 0, "B": 7, "C": 9}
 
 
 @pytest.mark.parametrize("saved_as", ["plain", "gzip"])

@@ -106,3 +106,10 @@ def test_forms_of_classes(tmp_path, text):
 def test_bad_class_files(tmp_path, text, cause):
     with pytest.raises(dmc.InputError, match=cause):
         read_classes(sheet(tmp_path, text), None, NAMED)
+
+
+def test_numbered_classes_that_gsea_would_name_otherwise(tmp_path, caplog):
+    read_classes(sheet(tmp_path, "4 2 1/#fat lean/0 0 1 1"), None, NAMED)
+    assert "GSEA" not in caplog.text
+    read_classes(sheet(tmp_path, "4 2 1/#lean fat/1 1 0 0"), None, NAMED)
+    assert "class 0 is taken for 'lean'" in caplog.text

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dmc.errors import InputError, option
 from dmc.io.labels import frame_info, listed, shown
-from dmc.io.options import NONE, ReadOptions
+from dmc.io.options import ReadOptions
 from dmc.io.parsing.evidence import Column
 from dmc.io.parsing.layout import Layout, given_ids
 from dmc.io.parsing.names import names_counter, names_ids, names_sample_field, stem, words
@@ -18,6 +18,7 @@ from dmc.matrix import Matrix
 log = logging.getLogger(__name__)
 
 MOST_COLUMNS = 60
+UNNAMED = "column "  # and its number, as in `Matrix.gene_info`
 GENE_WORDS = {"gene", "geneid", "symbol", "probe", "protein", "transcript", "feature", "ensembl"}
 
 
@@ -33,7 +34,7 @@ class Grid(NamedTuple):
 
 def starts_long(names: list[str], rows: list[list[str]], options: ReadOptions) -> bool:
     """Whether the first rows show a long table, so that no column need be a sample."""
-    if not _may_be_long(names, options) or options.first_sample is not None:
+    if not _may_be_long(list(filter(None, names)), options) or options.first_sample is not None:
         return False
     layout = long_layout(names, rows, options)
     table = pd.DataFrame([(row + [""] * len(names))[: len(names)] for row in rows], columns=names)
@@ -66,20 +67,23 @@ def long_layout(names: list[str], rows: list[list[str]], options: ReadOptions) -
 
 def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool) -> Matrix:
     """The matrix that a long table holds. Any other table stays as it was read."""
-    grid, numeric = None, list(matrix.samples)
-    if layout.ids is not None and _may_be_long(layout.names, options):
-        genes = layout.names[layout.ids]
-        if not matrix.genes.is_unique and 2 * matrix.genes.nunique() <= len(matrix.genes):
-            table = pd.DataFrame(matrix.values, columns=numeric)
-            table = pd.concat([matrix.gene_info, table], axis="columns")
-            table.insert(0, genes, matrix.genes, allow_duplicates=True)
-            grid = _grid(table, genes, numeric) if table.columns.is_unique else None
+    headings = [name or f"{UNNAMED}{at}" for at, name in enumerate(layout.names, 1)]
+    grid, numeric = None, [headings[at] for at in layout.samples]
+    may_be_long = layout.ids is not None and _may_be_long(headings, options)
+    if may_be_long and 2 * matrix.genes.nunique() <= len(matrix.genes):
+        genes = headings[layout.ids or 0]
+        table = pd.DataFrame(matrix.values, columns=numeric)
+        table = pd.concat([matrix.gene_info, table], axis="columns")
+        table.insert(0, genes, matrix.genes, allow_duplicates=True)
+        grid = _grid(table, genes, numeric) if table.columns.is_unique else None
+        # One column of values for genes that keep repeating is no sample, whatever else it is.
+        is_long |= len(numeric) == 1 and options.first_sample is None
     seems = "the table seems to have one row for each gene and sample"
     as_matrix = option("first_sample", ...)
     if grid is None and is_long:
         raise InputError(
             f"{seems}, but a pair has several rows, or most pairs have none;"
-            f" give {as_matrix} if its columns are the samples"
+            f" turn it into a matrix first, or give {as_matrix} if its columns are the samples"
         )
     if grid is None:
         return matrix
@@ -109,9 +113,7 @@ def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool)
 
 
 def _may_be_long(names: list[str], options: ReadOptions) -> bool:
-    named = [name for name in names if name]
-    is_plain = not options.transpose and options.header != NONE
-    return is_plain and 3 <= len(names) <= MOST_COLUMNS and len(set(named)) == len(named) > 2
+    return not options.transpose and 3 <= len(set(names)) == len(names) <= MOST_COLUMNS
 
 
 def _names_samples(name: str) -> bool:
@@ -136,8 +138,8 @@ def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:
     texts = [name for name in others if name not in numeric]
     designs = [name for name in others if name in texts or names_sample_field(name)]
     # Columns of numbers in a series, such as rep1 and rep2, are measurements.
-    stems = list(map(stem, numeric))
-    singles = [name for name in others if name in texts or stems.count(stem(name)) == 1]
+    stems = [stem(name) for name in numeric if not name.startswith(UNNAMED)]
+    singles = [name for name in others if name in texts or stems.count(stem(name)) < 2]
     singles.sort(key=lambda name: (not _names_samples(name), name in numeric))
     for key in [*([name] for name in singles), texts, designs]:
         cells = table[genes].nunique() * len(table[key].drop_duplicates())
@@ -149,7 +151,8 @@ def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:
         values = [name for name in numeric if name in others and name not in fields]
         # Several columns of values may be samples, as when each gene has a row for each tissue.
         describes_samples = any(name in numeric for name in fields if name not in key)
-        if len(values) == 1 or (values and (_names_samples(key[0]) or describes_samples)):
+        has_samples = describes_samples or _names_samples(key[0]) or _names_samples(genes)
+        if len(values) == 1 or (values and has_samples):
             fields = [name for name in fields if [name] != key] + constant
             return Grid(table[genes], samples.rename("_".join(key)), gene_fields, fields, values)
     return None

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.convert import sparse_values
 from dmc.io.files import decompressed, import_extra, library_reading
 from dmc.io.labels import counted, info_table, listed
 from dmc.io.options import ReadOptions
+from dmc.io.parsing.fields import split
 from dmc.io.parsing.layout import given_ids
+from dmc.io.parsing.names import words
 from dmc.io.text import open_text
 from dmc.limits import check_memory, check_sides
 from dmc.matrix import Matrix
@@ -48,7 +51,11 @@ def matrix_in_folder(path: str | PathLike[str]) -> str | PathLike[str]:
 def read(path: Path, options: ReadOptions) -> Matrix:
     with path.open("rb") as file:
         is_hdf5 = file.read(4) == b"\x89HDF"
-    values, columns, barcodes = _read_hdf5(path) if is_hdf5 else _read_matrix_market(path)
+    if options.layer is not None and not is_hdf5:
+        raise InputError(f"{option('layer')} does not apply to this kind of file")
+    values, columns, barcodes = (
+        _read_hdf5(path, options.layer) if is_hdf5 else _read_matrix_market(path)
+    )
     shape = len(columns[0]), len(barcodes)
     if values.shape != shape and values.shape[::-1] != shape:
         raise InputError(
@@ -69,14 +76,15 @@ def read(path: Path, options: ReadOptions) -> Matrix:
     return Matrix(values, pd.Index(genes), pd.Index(barcodes), info_table(fields.items()))
 
 
-def _read_hdf5(path: Path) -> Parts:
+def _read_hdf5(path: Path, genome: str | None) -> Parts:
     from scipy.sparse import csc_array
 
     with library_reading("10x"), import_extra("h5py", "anndata").File(path, "r") as file:
         # Cell Ranger 3 and later write one group, "matrix". Before, each genome had its own.
-        if "matrix" not in file and len(file) > 1:
-            raise InputError(f"the file has a matrix for each of {listed(list(file))}: extract one")
-        group = file["matrix" if "matrix" in file else next(iter(file))]
+        groups = ["matrix"] if "matrix" in file else list(file)
+        if genome not in groups and (genome or len(groups) > 1):
+            raise InputError(f"choose with {option('layer', ...)} among {listed(groups)}")
+        group = file[genome or groups[0]]
         shape = tuple(map(int, group["shape"][:2]))
         check_sides(*shape)
         names = ["features/id", "features/name", "features/feature_type", "genes", "gene_names"]
@@ -107,19 +115,22 @@ def _read_matrix_market(path: Path) -> Parts:
 
 
 def _names_beside(path: Path, *kinds: str) -> list[list[str]]:
-    """The columns of the file that is named like the matrix, as in GSM1_barcodes.tsv.gz."""
-    start, _, end = path.name.partition(".mtx")[0].rpartition("matrix")
-    forms = [rf"{re.escape(start)}({'|'.join(kinds)}){re.escape(end)}", "|".join(kinds)]
-    for form in forms:
-        for file in sorted(path.parent.iterdir()):
-            if re.fullmatch(rf"({form})\.(tsv|txt)(\.gz)?", file.name):
-                with open_text(file) as lines:
-                    rows = [line.split("\t") for line in lines if line.strip()]
-                return [
-                    [cell.strip(' "\n') for cell in cells] for cells in zip(*rows, strict=False)
-                ]
-    log.warning("No %s%s.tsv is beside the matrix, so numbers serve as names", start, kinds[0])
-    return []
+    """The columns of the file that is named like the matrix, as GSM1_barcodes.tsv.gz is."""
+    own, found = words(path.name.partition(".mtx")[0]), {}
+    form = rf"(.*)(?:{'|'.join(kinds)})(.*)\.(tsv|txt|csv)(\.gz)?"
+    for file in sorted(path.parent.iterdir()):
+        if match := re.fullmatch(form, file.name, re.IGNORECASE):
+            rest = words(f"{match[1]} {match[2]}")
+            if Counter(rest) <= Counter(own):
+                found[file] = len(rest)
+    if not found:
+        log.warning("No file of %s is beside the matrix, so numbers serve as names", kinds[0])
+        return []
+    file = max(found, key=found.__getitem__)
+    with open_text(file) as lines:
+        separator = "," if ".csv" in file.suffixes else "\t"
+        rows = [split(line, separator) for line in lines if line.strip()]
+    return list(map(list, zip(*rows, strict=False)))
 
 
 def _numbers(count: int) -> list[str]:

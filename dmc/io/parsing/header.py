@@ -170,7 +170,8 @@ def _is_header(row: Row, shape: Shape) -> bool:
     is_whole_below = 2 * sum(map(str.isdecimal, below)) > len(below)
     if rises and ((is_whole and not is_whole_below) or len(values) >= SURELY_A_SERIES):
         return True
-    if not rises and not is_whole:
+    is_long = len(cells) == 1 < len(labels)  # a gene, a sample and a value
+    if not rises and (is_long or not is_whole):
         log.warning("Line %d holds numbers, so the file is read as having no header", line)
         return False
     raise InputError(

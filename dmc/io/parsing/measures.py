@@ -1,5 +1,6 @@
 """Stop at a table that holds several measures, such as counts beside FPKM."""
 
+import logging
 from collections import defaultdict
 from fnmatch import fnmatchcase
 from itertools import takewhile
@@ -10,13 +11,15 @@ from dmc.errors import InputError, option
 from dmc.io.labels import shown
 from dmc.io.parsing.evidence import FEW_ROWS, Column
 from dmc.io.parsing.layout import reference
-from dmc.io.parsing.names import UNITS, measure, measure_and_sample, words
+from dmc.io.parsing.names import UNITS, is_measure_word, measure, measure_and_sample, words
+
+log = logging.getLogger(__name__)
 
 Kinds = list[list[Column]]
 
 
 def refuse_mixed(samples: list[Column], names: list[str]) -> None:
-    kinds = _named_for_same_samples(samples) or _named_apart(samples) or _paired(samples)
+    kinds = _named_for_same_samples(samples) or _named_apart(samples) or _paired(samples, names)
     if not kinds:
         return
     ways = [
@@ -55,17 +58,39 @@ def _named_apart(samples: list[Column]) -> Kinds:
     return list(kinds.values()) if len(kinds) > 1 else []
 
 
-def _paired(samples: list[Column]) -> Kinds:
-    """Under any two labels, each sample has two columns, whose values show two measures."""
+def _paired(samples: list[Column], names: list[str]) -> Kinds:
+    """Each sample has a column under each of two labels, and labels or values show two measures."""
     half = len(samples) // 2
-    if len(samples) % 2 or half < 2 or min(len(c.numbers) for c in samples) < 2 * FEW_ROWS:
+    if len(samples) % 2 or half < 2:
         return []
     for kinds in [samples[:half], samples[half:]], [samples[::2], samples[1::2]]:
-        if _own_words(kinds[0]) == _own_words(kinds[1]):
-            first, second = (np.array([column.values for column in kind[:6]]) for kind in kinds)
-            if _is_other_scale(first, second) or _is_conversion(first, second):
-                return kinds
+        (ours, our_samples), (theirs, their_samples) = map(_label_and_samples, kinds)
+        if our_samples != their_samples:
+            continue
+        labels = [label for label in (ours - theirs, theirs - ours) if label]
+        if labels and all(any(map(is_measure_word, label)) for label in labels):
+            return kinds
+        if min(len(column.numbers) for column in samples) < 2 * FEW_ROWS:
+            return []
+        first, second = (np.array([column.values for column in kind[:6]]) for kind in kinds)
+        if _is_other_scale(first, second) or _is_conversion(first, second):
+            return kinds
+        if _vary_together(first, second):
+            log.warning(
+                "The columns come in like pairs, such as %s and %s, and each is read as a sample."
+                " If a pair is two measures of one sample, give %s",
+                *(shown(kind[0].name) for kind in kinds),
+                option("set_aside", _others(kinds, kinds[0], names)),
+            )
     return []
+
+
+def _vary_together(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether a sample's own departures show in its partner, as with one donor or one extract."""
+    ours, theirs = (np.arcsinh(values) for values in (first, second))  # like logs, with 0 allowed
+    ours, theirs = (logs - logs.mean(axis=0) for logs in (ours, theirs))
+    ours, theirs = (logs - logs.mean(axis=1, keepdims=True) for logs in (ours, theirs))
+    return bool((ours * theirs).sum() > 0.8 * np.sqrt((ours**2).sum() * (theirs**2).sum()))
 
 
 def _is_other_scale(first: np.ndarray, second: np.ndarray) -> bool:
@@ -84,11 +109,11 @@ def _is_conversion(first: np.ndarray, second: np.ndarray) -> bool:
     return any(1e-4 < _unexplained(a) / 100 > _unexplained(a - b) for a in ours for b in theirs)
 
 
-def _own_words(columns: list[Column]) -> list[set[str]]:
-    """What tells each column's name from the others'."""
+def _label_and_samples(columns: list[Column]) -> tuple[set[str], list[set[str]]]:
+    """The words that all the names share, and each name's other words."""
     each = [set(words(column.name)) for column in columns]
     shared = set.intersection(*each)
-    return [own - shared for own in each]
+    return shared, [own - shared for own in each]
 
 
 def _unexplained(logs: np.ndarray) -> float:

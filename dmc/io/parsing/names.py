@@ -70,6 +70,12 @@ MEASURE_WORD = re.compile(
     r"|norm|normali[sz]ed|scaled|corrected|log2?|vst|rlog|tmm|z ?score|peptides|spectral"
     r"|height|detection|background|expr(?:ession)?|deseq2?|sem?)\b"
 )
+# Dyes, strands, methods and errors. These count only where they part all columns into two halves.
+HALF_LABEL = re.compile(
+    r"cy[35]|ch[12]|f(?:532|635)|(?:un)?spliced|exons?|introns?|(?:un)?meth(?:ylated)?|fwd|rev"
+    r"|(?:anti)?sense|unique|total|imputed|combat|(?:gc)?rma|mas5|salmon|kallisto|rsem|htseq"
+    r"|quantity|value|sd|err(?:or)?"
+)
 
 
 def plain(name: str) -> str:
@@ -120,6 +126,10 @@ def measure(name: str) -> str | None:
     """The key of `MEASURES` that the name mentions, as "liver_FPKM" does."""
     spaced = " ".join(words(name))
     return next((kind for kind, form in MEASURES.items() if form.search(spaced)), None)
+
+
+def is_measure_word(word: str) -> bool:
+    return bool(MEASURE_WORD.fullmatch(word) or HALF_LABEL.fullmatch(word))
 
 
 def measure_and_sample(name: str) -> tuple[str, str]:
