@@ -116,7 +116,7 @@ def test_a_wild_cell_spoils_no_other(values, marker, steps, caplog):
 
 
 def test_a_gene_that_a_batch_lacks_is_pointed_out(caplog):
-    counts = np.random.default_rng(0).poisson(50, (30, 60))
+    counts = np.random.default_rng(0).poisson(15, (30, 60))
     counts[:4, BATCH == "a"] = 0
     dmc.prepare(counts, batch=BATCH)
     assert "4 genes with only zeros" in caplog.text
