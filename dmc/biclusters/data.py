@@ -74,7 +74,6 @@ class BiclusterData:
     metrics_before_pruning: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        self.ranked = self.ranked or self.method == "discover"
         # JSON has no tuples, and a stored result must come back equal.
         given = self.parameters.items()
         self.parameters = {k: list(v) if isinstance(v, tuple) else v for k, v in given}

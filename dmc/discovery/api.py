@@ -1,4 +1,4 @@
-"""`dmc.discover`: distinct, significant biclusters, with no thresholds to choose."""
+"""`dmc.discover`: modules of genes and the samples in which they are on, with no thresholds."""
 
 import logging
 import os
@@ -9,20 +9,26 @@ import numpy as np
 from dmc.biclusters.ragged import Ragged
 from dmc.biclusters.result import Biclusters
 from dmc.criteria import check_count, check_pattern, is_finite_number
-from dmc.discovery.background import Background, prepare, search_field
-from dmc.discovery.candidates import Candidate
-from dmc.discovery.fit import LEAST_GENES, LEAST_SAMPLES
-from dmc.discovery.search import Search
-from dmc.discovery.selection import Finding, select
-from dmc.discovery.significance import NULL, as_scores
-from dmc.discovery.thresholds import mine_thresholds
-from dmc.errors import IncompleteRun, InputError
+from dmc.discovery.advice import explain_nothing
+from dmc.discovery.data import Data
+from dmc.discovery.finding import LEAST_GENES, LEAST_SAMPLES, Finding
+from dmc.discovery.null import NULL
+from dmc.discovery.search import Proposals
+from dmc.discovery.selection import select
+from dmc.discovery.significance import p_values
+from dmc.discovery.tasks import Tasks
+from dmc.discovery.thresholds import as_scores, block_core, module_core
+from dmc.errors import IncompleteRun, InputError, option
+from dmc.execution.blas import one_blas_thread
 from dmc.execution.journal import Journal, digest, open_journal
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import Runner, TimeUp, check_time_limit, open_runner
 from dmc.io.convert import as_matrix
-from dmc.io.scale import Scale, scale_of
 from dmc.matrix import Matrix
+from dmc.preprocess.api import preprocess
+from dmc.preprocess.preprocessed import Preprocessed
+
+TOP = 300
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +36,9 @@ log = logging.getLogger(__name__)
 def discover(
     matrix: Any,
     *,
-    top: int = 50,
+    top: int = TOP,
+    batch: Any = None,
+    layer: str | None = None,
     pattern: str | None = None,
     alpha: float = 0.05,
     effort: int = 1,
@@ -42,26 +50,30 @@ def discover(
     resume: bool = False,
     progress: bool | None = None,
 ) -> Biclusters:
-    """Find distinct, significant biclusters, best first.
+    """Find genes that move together, and the samples in which they are on or off.
 
-    The search is heuristic: it may miss biclusters, and those it gives need not be maximal. No
-    two share more than a quarter of the smaller one's cells. Sample offsets and detection floors
-    are set aside first, and recorded in the result's `notes`.
+    Broad programmes, small modules and tight blocks take turns in the result, the best of each
+    first. Each is significant and new. The search is heuristic, so it may miss some. Depth, sample
+    offsets and batches are taken out first, as the result's `preprocessed` records.
 
     Parameters
     ----------
     matrix : array, DataFrame, AnnData or sparse matrix
         Genes by samples, with NaN for a missing cell.
     top : int
-        The most biclusters to return.
+        The most findings to return.
+    batch : str, Series or sequence, optional
+        Each sample's batch or donor, or the name of a sample field. Their differences are removed.
+    layer : str, optional
+        The layer of an AnnData to use.
     pattern : {"scaling", "shifting"}, optional
-        By default, scaling for counts and linear intensities, and shifting for log values.
+        Scaling takes logs, and shifting takes none. By default, the values' scale decides.
     alpha : float
         The largest p-value to report. P-values are corrected for the search.
     effort : int
         Try this many times as many seeds.
     seed : int
-        The result depends on this, but never on where the search runs.
+        For the resampling and the search for blocks. Where the search runs changes nothing.
     n_jobs : int, optional
         Threads in this process.
     client : distributed.Client or str, optional
@@ -79,8 +91,9 @@ def discover(
     Returns
     -------
     Biclusters
-        With the scores `p_value`, `score` (-log10 of it), and `mine_epsilon`, `mine_min_rows`
-        and `mine_min_cols`: thresholds at which `mine` finds the bicluster again.
+        With each gene's weight, the facts `direction` and `edge`, and the scores `stability`,
+        `p_value` and `score` (-log10 of it). The scores `mine_*` are thresholds at which `mine`
+        finds a finding's exact core.
 
     Raises
     ------
@@ -96,60 +109,53 @@ def discover(
     """
     parameters = check_parameters(top, pattern, alpha, effort, seed)
     check_time_limit(time_limit)
-    matrix = as_matrix(matrix)
-    _check_shape(matrix.values)
-    scale = scale_of(matrix)
-    parameters["pattern"] = _choose_pattern(pattern, scale)
+    matrix = as_matrix(matrix, layer=layer)
+    _check_shape(matrix.shape)
+    preprocessed = preprocess(matrix, batch=batch, pattern=pattern)
+    parameters["pattern"] = pattern or _choose_pattern(preprocessed)
     # `top` and `alpha` act after the search, so a resumed run may change them.
     identity = {"method": "discover", **{k: parameters[k] for k in ("pattern", "effort", "seed")}}
     if checkpoint is not None:
-        identity |= {"scale": scale.kind, "matrix": digest(matrix.values)}
+        identity["matrix"] = digest(preprocessed.values)
+    findings, stop = list[Finding](), None
     with open_journal(checkpoint, identity, resume) as journal:
-        background = prepare(matrix.values, parameters["pattern"], scale)
-        _tell(background)
-        with open_runner(n_jobs, client, time_limit) as runner:
-            candidates, complete = _search(background, runner, journal, parameters, progress)
-    findings = select(candidates, background, top, alpha)
-    notes = {
-        "exhaustive": False,
-        "scale": {"kind": scale.kind, "reason": scale.reason, "chose_pattern": pattern is None},
-        "null": NULL,
-        "artefacts": background.notes(),
-    }
-    result = _assemble(matrix, findings, parameters, complete, notes)
-    if not complete:
-        advice = "" if checkpoint is None else "; resume it to finish the search"
+        height, width = preprocessed.values.shape
+        data = Data(matrix, preprocessed) if height and width >= LEAST_SAMPLES else None
+        if data and np.count_nonzero(data.usable) >= LEAST_GENES:
+            with open_runner(n_jobs, client, time_limit) as runner:
+                proposals, stop = _search(data, runner, journal, parameters, progress)
+            with one_blas_thread:
+                findings = select(data, proposals, top, alpha, seed)
+    result = _assemble(matrix, preprocessed, findings, parameters, complete=stop is None)
+    if stop is not None:
+        advice = f": {stop}" if stop else ""
+        advice += "" if checkpoint is None else "; resume it to finish the search"
         raise IncompleteRun(f"stopped at the time limit of {time_limit:g} s{advice}", result)
+    if not findings:
+        log.warning("%s", explain_nothing(preprocessed, alpha))
     return result
 
 
 def _search(
-    background: Background,
-    runner: Runner,
-    journal: Journal,
-    parameters: dict[str, Any],
-    progress: bool | None,
-) -> tuple[list[Candidate], bool]:
-    """The candidates, and whether the search came to its end."""
-    if len(background.genes) < LEAST_GENES:
-        log.warning("Too few genes vary above the detection floor: %d.", len(background.genes))
-        return [], True
-    effort, seed = parameters["effort"], parameters["seed"]
+    data: Data, runner: Runner, journal: Journal, parameters: dict[str, Any], progress: bool | None
+) -> tuple[Proposals, str | None]:
+    """The proposals; and if the time ran out, what held up the cluster, which may be nothing."""
+    proposals = Proposals(data)
     with show_progress("Discovering", progress) as shown:
-        search = Search(search_field(background), runner, journal, effort, seed, shown.update)
         try:
-            search.run()
-        except TimeUp:
-            return list(search.found.values()), False
+            tasks = Tasks(runner, journal, shown.update)
+            proposals.search(tasks, parameters["effort"], parameters["seed"])
+        except TimeUp as stop:
+            return proposals, str(stop)
         shown.update(1.0)
-    return list(search.found.values()), True
+    return proposals, None
 
 
 def check_parameters(
     top: int, pattern: str | None, alpha: float, effort: int, seed: int
 ) -> dict[str, Any]:
     if not is_finite_number(alpha) or not 0 < alpha < 1:
-        raise InputError(f"alpha must be a number above 0 and below 1, not {alpha!r}")
+        raise InputError(f"{option('alpha')} must be a number above 0 and below 1, not {alpha!r}")
     return {
         "pattern": None if pattern is None else check_pattern(pattern),
         "top": check_count("top", top, least=1),
@@ -159,8 +165,8 @@ def check_parameters(
     }
 
 
-def _check_shape(values: np.ndarray) -> None:
-    height, width = values.shape
+def _check_shape(shape: tuple[int, ...]) -> None:
+    height, width = shape
     if height < LEAST_GENES or width < LEAST_SAMPLES:
         raise InputError(
             f"discovery needs at least {LEAST_GENES} genes and {LEAST_SAMPLES} samples,"
@@ -168,47 +174,47 @@ def _check_shape(values: np.ndarray) -> None:
         )
 
 
-def _choose_pattern(pattern: str | None, scale: Scale) -> str:
-    if pattern is None:
-        pattern = "shifting" if scale.kind == "log" else "scaling"
-        log.info("Pattern: %s, as the scale is %s (%s).", pattern, scale.kind, scale.reason)
+def _choose_pattern(preprocessed: Preprocessed) -> str:
+    scale = preprocessed.scale
+    pattern = "shifting" if scale.kind == "log" else "scaling"
+    log.info("Pattern: %s, as the scale is %s (%s).", pattern, scale.kind, scale.reason)
     return pattern
-
-
-def _tell(background: Background) -> None:
-    notes = background.notes()
-    if notes["offsets_corrected"]:
-        kind = "factors" if background.artefacts.pattern == "scaling" else "offsets"
-        offsets = notes["sample_offsets"]
-        log.info("Corrected whole-sample %s from %.3g to %.3g.", kind, min(offsets), max(offsets))
-    if notes["floor_cells"]:
-        log.info(
-            "Masked %s cells on the detection floor; %s genes are on it in every sample.",
-            f"{notes['floor_cells']:,}",
-            f"{notes['genes_always_on_floor']:,}",
-        )
-    if notes["filled_zeros"]:
-        log.info("Masked %s zeros that look filled in.", f"{notes['filled_zeros']:,}")
 
 
 def _assemble(
     matrix: Matrix,
+    preprocessed: Preprocessed,
     findings: list[Finding],
     parameters: dict[str, Any],
     complete: bool,
-    notes: dict[str, Any],
 ) -> Biclusters:
-    rows = Ragged.from_lists(finding.genes for finding in findings)
-    columns = Ragged.from_lists(finding.samples for finding in findings)
-    scores = as_scores([finding.evidence for finding in findings])
-    scores |= mine_thresholds(matrix.values, rows, columns, parameters["pattern"])
+    rows = [preprocessed.genes[each.genes] for each in findings]
+    columns = [preprocessed.samples[each.samples] for each in findings]
+    pattern, cores = parameters["pattern"], []
+    for each, genes, samples in zip(findings, rows, columns, strict=True):
+        if each.direction == "both":
+            cores.append(block_core(matrix, genes, samples, pattern))
+        else:
+            by_activity = preprocessed.samples[np.argsort(each.activity, kind="stable")]
+            cores.append(module_core(matrix, genes, each.weights, by_activity, pattern))
     return Biclusters(
         matrix,
-        rows,
-        columns,
+        Ragged.from_lists(rows),
+        Ragged.from_lists(columns),
         method="discover",
         parameters=parameters,
+        preprocessed=preprocessed,
         complete=complete,
-        scores=scores,
-        notes=notes,
+        ranked=True,
+        weights=np.concatenate([[], *(each.weights for each in findings)]),
+        scores={
+            "stability": np.round([each.stability for each in findings], 3),
+            **p_values([each.evidence for each in findings]),
+            **as_scores(cores),
+        },
+        facts={
+            "direction": np.array([each.direction for each in findings], str),
+            "edge": np.array(["sharp" if each.sharp else "graded" for each in findings], str),
+        },
+        notes={"exhaustive": False, "null": NULL},
     )

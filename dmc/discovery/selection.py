@@ -1,130 +1,130 @@
-"""From thousands of candidates to a few distinct, significant biclusters."""
+"""From thousands of proposals to findings that are significant, and each reported once."""
 
-import heapq
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice
+from typing import TypeVar
 
 import numpy as np
 
-from dmc.discovery.background import Background
-from dmc.discovery.candidates import Candidate
-from dmc.discovery.fit import LEAST_GENES
-from dmc.discovery.significance import Null
-from dmc.jit import kernel
+from dmc.discovery.blocks.candidates import Candidate
+from dmc.discovery.blocks.checks import is_chance_fit, is_tight
+from dmc.discovery.data import Data
+from dmc.discovery.finding import LEAST_GENES, Finding
+from dmc.discovery.modules import Branch, GeneTree, activity_of, as_finding
+from dmc.discovery.null import Null
+from dmc.discovery.programmes import best_programmes
+from dmc.discovery.repeats import TakenBlocks, TakenModules
+from dmc.discovery.search import Proposals
+from dmc.discovery.stability import Resampler
 
-MOST_SHARED = 0.25  # of the smaller bicluster's cells
-MOST_FAILURES = 500
-REPEAT_DISCOUNT = 0.3  # what a gene is worth each further time that it is taken
+T = TypeVar("T")
 
-
-class Finding(NamedTuple):
-    genes: np.ndarray
-    samples: np.ndarray
-    evidence: float
-
-
-class Chosen:
-    """The biclusters taken so far, and what they cover."""
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.findings: list[Finding] = []
-        self.cells = np.zeros(shape, bool)
-        self.novelty = np.ones(shape[0])  # of each gene
-        self._genes, self._samples = (np.zeros((0, size), bool) for size in shape)
-        self._areas = np.zeros(0, np.int64)
-
-    def add(self, finding: Finding) -> None:
-        self.findings.append(finding)
-        self.cells[np.ix_(finding.genes, finding.samples)] = True
-        self.novelty[finding.genes] *= REPEAT_DISCOUNT
-        self._genes = np.pad(self._genes, ((0, 1), (0, 0)))
-        self._samples = np.pad(self._samples, ((0, 1), (0, 0)))
-        self._genes[-1, finding.genes] = self._samples[-1, finding.samples] = True
-        self._areas = np.append(self._areas, len(finding.genes) * len(finding.samples))
-
-    def overlaps(self, genes: np.ndarray, samples: np.ndarray) -> bool:
-        return _overlaps(self._genes, self._samples, self._areas, genes, samples)
+FIRST_PROGRAMMES = 10
+PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
+OWN_SHARE = 0.1  # of a programme's genes must follow it better than any earlier finding
 
 
-def select(
-    candidates: Sequence[Candidate], background: Background, top: int, alpha: float
-) -> list[Finding]:
-    """Take the candidate that adds most, again and again; then rank those taken by evidence."""
-    null, chosen = Null(background), Chosen(background.values.shape)
-    positions = background.genes.astype(np.int32)
-    # A candidate's worth only falls as others are taken, so an old figure is an upper bound.
-    queue = [(-math.inf, index, -1) for index in range(len(candidates))]
+def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) -> list[Finding]:
+    """Programmes, modules and blocks in turn, the best of each first."""
+    selection, tree = Selection(data, alpha, seed), proposals.tree
+    if tree is None:
+        return []
+    # Blocks are settled first, since their genes also look like a module, with the wrong samples.
+    blocks = list(_passing(proposals.blocks, selection.try_block))
+    splits = best_programmes(data, proposals.splits)
+    programmes = _passing(splits, selection.try_programme)
+    # So are the first programmes, or a branch with half the genes of one could take its place.
+    programmes = chain(list(islice(programmes, FIRST_PROGRAMMES)), programmes)
+    modules = _passing(tree.branches(), lambda branch: selection.try_module(branch, tree))
+    return list(islice(_in_turn(programmes, modules, iter(blocks)), top))
+
+
+def _in_turn(
+    programmes: Iterator[Finding], modules: Iterator[Finding], blocks: Iterator[Finding]
+) -> Iterator[Finding]:
+    """Data hold far more modules than programmes, so the modules' share grows down the list."""
+    for turn in count():
+        found = [*islice(programmes, 1), *islice(modules, 1 + turn // 2), *islice(blocks, 1)]
+        if not found:
+            return
+        yield from found
+
+
+def _passing(proposals: Iterable[T], test: Callable[[T], Finding | None]) -> Iterator[Finding]:
     failures = 0
-    while queue and len(chosen.findings) < top and failures < MOST_FAILURES + top:
-        _, index, valued_at = heapq.heappop(queue)
-        candidate = candidates[index]
-        genes = positions[candidate.genes]
-        if chosen.overlaps(genes, candidate.samples):
-            continue
-        if valued_at < len(chosen.findings):
-            if (worth := _worth(candidate, genes, chosen)) > 0:
-                heapq.heappush(queue, (-worth, index, len(chosen.findings)))
-        elif finding := _confirm(genes, candidate.samples, null, chosen, -math.log(alpha)):
-            chosen.add(finding)
-        else:
-            failures += 1
-    return sorted(chosen.findings, key=lambda finding: -round(finding.evidence, 3))
+    for proposal in proposals:
+        if finding := test(proposal):
+            failures = 0
+            yield finding
+        elif (failures := failures + 1) == PATIENCE:
+            return
 
 
-def _worth(candidate: Candidate, genes: np.ndarray, chosen: Chosen) -> float:
-    """Its gain in cells not yet covered, weighted towards new genes and a clear profile."""
-    covered = _covered_gain(chosen.cells, genes, candidate.samples, candidate.gene_gains)
-    novelty = chosen.novelty[genes].sum() / len(genes)
-    return (candidate.gain - covered) * novelty * candidate.coherence
+class Selection:
+    """Each `try_` method gives a finding if the proposal is new and significant, and notes it."""
 
+    def __init__(self, data: Data, alpha: float, seed: int) -> None:
+        self._data, self._needed = data, -math.log(alpha)
+        self._null, self._resampler = Null(data), Resampler(data, seed)
+        self._modules, self._blocks = TakenModules(data.values), TakenBlocks(data.values)
 
-def _confirm(
-    genes: np.ndarray, samples: np.ndarray, null: Null, chosen: Chosen, needed: float
-) -> Finding | None:
-    """Drop the genes that fit no better than chance. The rest must be significant, and new."""
-    evidence, helps = null.test(genes, samples)
-    if not helps.all():
-        genes = genes[helps]
-        if len(genes) < LEAST_GENES or chosen.overlaps(genes, samples):
+    def try_programme(self, programme: Finding) -> Finding | None:
+        # The genes of an earlier finding would make any split near its own significant.
+        own = self._modules.better_explained(programme)
+        if own.mean() < OWN_SHARE:
             return None
-        evidence, _ = null.test(genes, samples)
-    if evidence < needed:
-        return None
-    # Scraps of several better biclusters can look like one more.
-    covered = chosen.cells[np.ix_(genes, samples)]
-    if covered.any() and null.test(genes, samples, covered)[0] < needed:
-        return None
-    return Finding(genes, samples, evidence)
+        if not own.all() and not self._evidence(programme.genes[own], programme.weights[own]):
+            return None
+        if not (found := self._confirm(programme)):
+            return None
+        return found._replace(stability=self._resampler.of_programme(found))
 
+    def try_module(self, branch: Branch, tree: GeneTree) -> Finding | None:
+        values, (genes, signs) = self._data.values, branch
+        if self._modules.has_same_genes(genes):
+            return None
+        module = as_finding(values, genes, activity_of(values[genes], signs))
+        if not module or self._modules.is_variant(module) or not (found := self._confirm(module)):
+            return None
+        return found._replace(stability=self._resampler.of_module(found, tree))
 
-@kernel
-def _overlaps(
-    has_gene: np.ndarray,
-    has_sample: np.ndarray,
-    areas: np.ndarray,
-    genes: np.ndarray,
-    samples: np.ndarray,
-) -> bool:
-    for other in range(len(areas)):
-        height = width = 0
-        for sample in samples:
-            width += has_sample[other, sample]
-        for gene in genes:
-            height += has_gene[other, gene]
-        if height * width > MOST_SHARED * min(areas[other], len(genes) * len(samples)):
-            return True
-    return False
+    def _confirm(self, module: Finding) -> Finding | None:
+        if not (evidence := self._evidence(module.genes, module.weights)):
+            return None
+        self._modules.add(module)
+        return module._replace(evidence=evidence)
 
+    def _evidence(self, genes: np.ndarray, weights: np.ndarray) -> float | None:
+        """None unless the genes are significant, also without the cells of any block."""
+        genes, signs = self._null.tested_part(genes, weights)
+        rows = self._data.rows(genes)
+        if (evidence := self._null.test_module(genes, signs, rows)) < self._needed:
+            return None
+        if (covered := self._blocks.covered(genes, np.arange(rows.shape[1]))).any():
+            rows[covered] = np.nan
+            if self._null.test_module(genes, signs, rows) < self._needed:
+                return None
+        return evidence
 
-@kernel
-def _covered_gain(
-    cells: np.ndarray, genes: np.ndarray, samples: np.ndarray, gains: np.ndarray
-) -> float:
-    total = 0.0
-    for index in range(len(genes)):
-        line, count = cells[genes[index]], 0
-        for sample in samples:
-            count += line[sample]
-        total += gains[index] * count
-    return total / len(samples)
+    def try_block(self, candidate: Candidate) -> Finding | None:
+        data, (genes, samples, _) = self._data, candidate
+        if self._blocks.overlap(genes, samples) or not is_tight(data, genes, samples):
+            return None
+        evidence, helps = self._null.test_block(genes, samples)
+        if not helps.all():
+            genes = genes[helps]
+            evidence, _ = self._null.test_block(genes, samples)
+        if evidence < self._needed or len(genes) < LEAST_GENES:
+            return None
+        # Scraps of several better blocks can look like one more.
+        covered = self._blocks.covered(genes, samples)
+        if covered.any() and self._null.test_block(genes, samples, covered)[0] < self._needed:
+            return None
+        profile = data.values[np.ix_(genes, samples)].mean(axis=0)
+        block = Finding(genes, samples, np.ones(len(genes)), profile, "both", True, evidence)
+        block = block._replace(stability=self._resampler.of_block(block))
+        if is_chance_fit(data, block) or self._blocks.overlap(genes, samples):
+            return None
+        self._blocks.add(block)
+        return block

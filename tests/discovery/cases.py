@@ -25,6 +25,20 @@ def planted(shape=(600, 30), count=3, size=(40, 8), noise=0.1, seed=0):
     return values, truth
 
 
+def module(seed=0, height=30, on=10, change=2.0, shape=(600, 40)):
+    """Logs in which the first genes rise by `change` in the first samples."""
+    random = np.random.default_rng(seed)
+    values = random.normal(8, 2, (shape[0], 1)) + random.normal(0, 0.4, shape)
+    values[:height, :on] += np.reshape(change, (-1, 1))
+    return values
+
+
+def counts(log_means, depths=1, seed=0):
+    random = np.random.default_rng(seed)
+    means = np.exp(log_means) * depths
+    return random.poisson(random.gamma(30, means / 30)).astype(float)
+
+
 def shared_cells(one, other):
     return len(np.intersect1d(one[0], other[0])) * len(np.intersect1d(one[1], other[1]))
 

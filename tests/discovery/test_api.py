@@ -1,20 +1,15 @@
-import itertools
-
 import numpy as np
 import pytest
 
 import dmc
-from dmc.discovery.thresholds import minable_part
 from tests.discovery.cases import (
-    area,
     background,
     discover,
     planted,
     positions,
-    shared_cells,
     worst_match,
 )
-from tests.shared import DATA, needs_shared, shared_script
+from tests.shared import DATA, needs_shared
 
 
 @pytest.mark.parametrize(
@@ -55,22 +50,21 @@ def test_copes_with_missing_cells_and_dropped_genes():
     values[dropped] = np.nan
     result = discover(values)
     assert worst_match(result, truth) > 0.9
-    assert result.notes["artefacts"]["genes_left_out"] == 100
+    assert len(result.preprocessed.genes) == 500
     for bicluster in result:
         block = values[np.ix_(bicluster.rows, bicluster.columns)]
         gaps = block[:, :, None] - block[:, None, :]
         assert bicluster.spread == pytest.approx((np.nanmax(gaps, 0) - np.nanmin(gaps, 0)).max())
 
 
-def test_is_best_first_and_keeps_to_top_and_alpha():
+def test_keeps_to_top_and_alpha():
     values, _ = planted(count=4)
     result = discover(values)
     scores = result.scores["score"]
     assert len(result) == 4
-    assert list(scores) == sorted(scores, reverse=True)
     assert result.scores["p_value"] == pytest.approx(10**-scores, rel=0.01, abs=0)
-    assert len(discover(values, top=2)) == 2
-    assert len(discover(values, alpha=10 ** -(scores[-1] + 5))) < 4
+    assert positions(discover(values, top=2)) == positions(result)[:2]
+    assert len(discover(values, alpha=10 ** -(scores.min() + 5))) < 4
 
 
 def test_chooses_the_pattern_and_says_so(caplog):
@@ -84,30 +78,6 @@ def test_chooses_the_pattern_and_says_so(caplog):
     assert discover(values, pattern="scaling").pattern == "scaling"
 
 
-@pytest.mark.parametrize("pattern", ["shifting", "scaling"])
-def test_mining_at_the_thresholds_finds_each_again(pattern):
-    values, _ = planted(noise=0.03)
-    values[np.random.default_rng(0).random(values.shape) < 0.02] = np.nan
-    values = np.exp(values) if pattern == "scaling" else values
-    result = discover(values)
-    assert len(result) == 3
-    for bicluster in result:
-        scores = bicluster.scores
-        sizes = {"min_rows": scores["mine_min_rows"], "min_cols": scores["mine_min_cols"]}
-        mined = dmc.mine(values, pattern=pattern, epsilon=scores["mine_epsilon"], n_jobs=1, **sizes)
-        part = minable_part(values, np.array(bicluster.rows), np.array(bicluster.columns), pattern)
-        whole = ~np.isnan(values[np.ix_(bicluster.rows, bicluster.columns)]).any(axis=1)
-        assert area(part) >= whole.sum() * len(bicluster.columns)
-        assert any(shared_cells(part, found) == area(part) for found in positions(mined))
-
-
-def test_the_minable_part_has_no_zero_and_one_set_of_signs():
-    values = np.ones((6, 4))
-    values[0, 1], values[1, 2], values[:, 3] = 0, -1, [np.nan] * 4 + [1] * 2
-    rows, columns = minable_part(values, np.arange(6), np.arange(4), "scaling")
-    assert (list(rows), list(columns)) == ([2, 3, 4, 5], [0, 1, 2])
-
-
 @pytest.mark.parametrize(
     "values",
     [
@@ -118,7 +88,6 @@ def test_the_minable_part_has_no_zero_and_one_set_of_signs():
         background((4, 3)),
         background((5, 200)),
         background((40, 8)) * 1e-200,
-        background((40, 8)) * 1e200,
         background((40, 8)).astype(np.float32),
         background((200, 12)) > 8,
     ],
@@ -139,7 +108,7 @@ def test_finds_nothing_in_a_matrix_with_nothing_to_find(values, tmp_path):
         (background(), {"time_limit": 0}, "time_limit"),
         (background(), {"resume": True}, "checkpoint"),
         (background((50, 2)), {}, "3 samples"),
-        (background() * 1e30, {"pattern": "shifting"}, "too large"),
+        (background() * 1e30, {"pattern": "shifting"}, "rescale"),
     ],
 )
 def test_bad_input_names_its_cause(values, options, cause):
@@ -147,17 +116,21 @@ def test_bad_input_names_its_cause(values, options, cause):
         discover(values, **options)
 
 
-@needs_shared
-def test_yeast_stress_gives_distinct_meaningful_biclusters():
-    values = shared_script("workloads").real("gasch.tsv.gz").to_numpy()
-    found = positions(discover(values))
-    for one, other in itertools.combinations(found, 2):
-        assert 4 * shared_cells(one, other) <= min(area(one), area(other))
-    biology = shared_script("discovery").biology(found)
-    assert biology["enriched"] >= 25
-    assert biology["terms"] >= 110
-    assert biology["specific"] >= 27
-    assert not len(discover(np.random.default_rng(0).permuted(values, axis=1)))
+@pytest.mark.parametrize(
+    ("values", "options", "advice"),
+    [
+        (background((300, 5)), {}, "With 5 samples, only"),
+        (background((300, 12)), {"batch": np.arange(12) // 2}, "12 samples in 6 batches"),
+        (background((20, 300)), {}, "transpose=True"),
+        (background(), {}, "effort=5"),
+        (background(), {"batch": np.arange(30) % 2}, "without batch"),
+        (np.random.default_rng(0).poisson(0.15, (400, 200)), {}, "pool_by="),
+        (np.full((30, 8), 7.5), {}, "only 0 genes vary"),
+    ],
+)
+def test_an_empty_result_comes_with_advice_that_fits(values, options, advice, caplog):
+    assert not len(discover(values, **options))
+    assert advice in caplog.text
 
 
 @needs_shared

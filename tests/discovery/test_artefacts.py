@@ -2,22 +2,16 @@ import numpy as np
 import pytest
 
 import dmc
-from tests.discovery.cases import background, discover, planted, positions, worst_match
-from tests.shared import DATA, needs_shared
-
-
-def counts(log_means, depths, seed=0):
-    return np.random.default_rng(seed).poisson(np.exp(log_means) * depths).astype(float)
+from tests.discovery.cases import background, counts, discover, planted, positions, worst_match
+from tests.shared import DATA, needs_shared, shared_script
 
 
 def test_sample_offsets_are_recorded_and_are_no_finding():
     offsets = np.random.default_rng(1).normal(0, 2, 30)
     result = discover(background() + offsets)
-    notes = result.notes["artefacts"]
     assert not len(result)
-    assert notes["offsets_corrected"]
-    assert np.ptp(notes["sample_offsets"] - offsets) < 0.35
-    assert not discover(background()).notes["artefacts"]["offsets_corrected"]
+    assert np.ptp(result.preprocessed.offsets - offsets) < 0.35
+    assert not discover(background()).preprocessed.offsets.any()
 
 
 def test_offsets_hide_nothing_and_the_matrix_is_stored_as_read():
@@ -59,15 +53,13 @@ def test_genes_switched_on_in_counts_full_of_zeros_are_found():
     assert worst_match(result, [(np.arange(60), np.arange(8))]) > 0.85
 
 
-def test_floors_are_recorded_and_are_no_finding():
+def test_floors_are_no_finding():
     floors = np.random.default_rng(1).normal(4, 0.7, 30)
     values = background()
     values[:50] = 0
     values = np.maximum(values, floors)
     result = discover(values)
     assert not len(result)
-    assert result.notes["artefacts"]["sample_floors"] == list(floors)
-    assert result.notes["artefacts"]["genes_always_on_floor"] == (values == floors).all(1).sum()
 
 
 @pytest.mark.parametrize(("size", "decimals"), [((100, 10), 2), ((15, 12), 1)])
@@ -83,11 +75,16 @@ def test_quiet_and_noisy_samples_are_no_finding():
 
 
 @needs_shared
+def test_nothing_is_found_in_the_simulated_nulls():
+    nulls = shared_script("simulated").NULLS.values()
+    assert sum(bool(len(discover(make(seed)))) for make in nulls for seed in range(2)) <= 1
+
+
+@needs_shared
 def test_a_real_detection_floor():
     result = discover(dmc.read_matrix(DATA / "formats" / "GSE285754_series_matrix.txt.gz"))
     values = result.matrix.values
     on_floor = values == values.min(axis=0)
-    assert result.notes["artefacts"]["genes_always_on_floor"] == 79
     assert len(result)
     for rows, columns in positions(result):
         assert not on_floor[rows].all(axis=1).any()

@@ -11,12 +11,12 @@ import dmc
 from dmc.cli.main import main
 from dmc.execution.journal import Journal
 from dmc.execution.runner import TimeUp
-from tests.discovery.cases import background, discover, planted, positions
+from tests.discovery.cases import background, discover, module, planted
 
 
 @pytest.fixture(scope="module")
 def values():
-    """Sharp blocks, and graded trends in which the choice of seeds shows."""
+    """Sharp blocks, and graded trends."""
     random = np.random.default_rng(0)
     trends = random.normal(0, 0.7, (4000, 3)) @ random.normal(0, 1, (3, 30))
     return np.vstack([planted()[0], background((4000, 30), seed=1) + trends])
@@ -30,7 +30,7 @@ def stored(result, folder):
 def test_the_same_bytes_on_threads_and_workers(values, two_workers, tmp_path):
     alone = discover(values)
     expected = stored(alone, tmp_path / "one")
-    assert positions(discover(values, seed=1)) != positions(alone)
+    assert set(alone.facts["direction"]) >= {"both", "on"}
     assert stored(discover(values, n_jobs=3), tmp_path / "threads") == expected
     assert stored(dmc.discover(values, client=two_workers.address), tmp_path / "dask") == expected
 
@@ -41,7 +41,7 @@ def test_a_run_stopped_again_and_again_resumes_to_the_same_result(values, tmp_pa
     def append_and_stop(journal, record):
         append(journal, record)
         records.append(record)
-        if len(records) % 12 == 0:
+        if len(records) % 6 == 0:
             raise TimeUp
 
     expected = stored(discover(values), tmp_path / "whole")
@@ -54,7 +54,8 @@ def test_a_run_stopped_again_and_again_resumes_to_the_same_result(values, tmp_pa
         except dmc.IncompleteRun as stop:
             partial.append(stop.result)
     assert len(partial) > 3
-    assert all(len(each) and not each.complete for each in partial)
+    assert all(not each.complete for each in partial)
+    assert len(partial[-1])
     assert stored(result, tmp_path / "resumed") == expected
 
 
@@ -98,6 +99,16 @@ def test_the_command_stops_at_its_limit_and_resumes(values, tmp_path):
     assert not (tmp_path / "out" / "checkpoint").exists()
 
 
+def test_the_command_takes_batches_from_a_sheet(tmp_path):
+    values = module()
+    values[100:200, ::2] += 2
+    sheet = pd.DataFrame({"lab": ["a", "b"] * 20}, [f"s{i}" for i in range(40)])
+    sheet.rename_axis("sample").to_csv(tmp_path / "s.csv")
+    assert command(values, tmp_path, "--samples", str(tmp_path / "s.csv"), "--batch", "lab") == 0
+    (found,) = dmc.Biclusters.load(tmp_path / "out")
+    assert (list(found.rows), list(found.columns)) == ([*range(30)], [*range(10)])
+
+
 def test_the_command_explains_an_empty_result(tmp_path, capsys):
     assert command(background((300, 5)), tmp_path) == 0
-    assert "With 5 samples" in capsys.readouterr().out
+    assert "With 5 samples" in capsys.readouterr().err

@@ -6,26 +6,42 @@ import numpy as np
 import pytest
 
 import dmc
-from dmc.discovery.evidence import Bets, _play, _round_profile
-from dmc.discovery.significance import STRATA, _pool_genes
-from tests.discovery.cases import background, discover, planted
+from dmc.discovery.blocks.evidence import Bets, _play, _round_profile
+from dmc.discovery.evidence import as_levels, play_genes
+from dmc.discovery.gene_choice import GeneChoice
+from tests.discovery.cases import background, discover, module, planted
+
+CELLS = [[0.1, -1, 0.5, 2, -0.3, 40], [1, 1, 1, 0, 0, 1]]
+BATCHES = [[0] * 6, [0, 0, 1, 1, 1, 1]]
 
 
-@pytest.mark.parametrize("draws", [2, 4, 6])
-@pytest.mark.parametrize(
-    "cells",
-    [
-        [0.1, -1, 0.5, 2, -0.3, 40],
-        [1, 1, 1, 0, 0, 1],
-        [0.5, -np.inf, -np.inf, 1, 2, -np.inf],
-    ],
-)
-def test_a_bet_is_fair_over_every_order_of_a_gene(cells, draws):
-    urns = np.array(list(itertools.permutations(cells)), np.float32).T.copy()
-    bets = Bets(np.linspace(-1, 1, draws), 0.05, 0.3, 0.25)
-    for urn in (urns, np.insert(urns, 1, np.nan, axis=0)):  # a missing cell stays where it is
-        payoffs = _play(urn, np.zeros((draws, 720), bool), bets)
+def orders(cells, batches):
+    """Every shuffle within the batches, with and without a missing cell, which stays in place."""
+    kept = [o for o in itertools.permutations(range(6)) if list(np.take(batches, o)) == batches]
+    lines = np.array(cells, np.float32)[kept]
+    yield lines, np.array(batches, np.int32)
+    yield np.insert(lines, 1, np.nan, axis=1), np.insert(np.array(batches, np.int32), 1, 0)
+
+
+@pytest.mark.parametrize("batches", BATCHES)
+@pytest.mark.parametrize("cells", CELLS)
+def test_a_bet_on_a_block_is_fair_over_every_order_of_a_gene(cells, batches):
+    for (lines, codes), draws in itertools.product(orders(cells, batches), [2, 4, 6]):
+        bets = Bets(np.linspace(-1, 1, draws), 0.05, 0.3)
+        payoffs = _play(lines.T.copy(), codes, np.zeros((draws, len(lines)), bool), bets)
         assert np.exp(payoffs).mean() == pytest.approx(1, rel=1e-5)
+        assert payoffs.std() > 0 or draws == 2
+
+
+@pytest.mark.parametrize("batches", BATCHES)
+@pytest.mark.parametrize("cells", CELLS)
+def test_a_bet_on_a_module_is_fair_over_every_order_of_a_gene(cells, batches):
+    for lines, codes in orders(cells, batches):
+        earlier, ends = background((3, len(codes))) - 8, np.bincount(codes).cumsum()
+        games = (play_genes(as_levels(np.vstack([earlier, line])), ends, 0.6) for line in lines)
+        payoffs = np.array([game[-1] for game in games])
+        assert np.exp(payoffs).mean() == pytest.approx(1, rel=1e-9)
+        assert payoffs.std() > 0
 
 
 def test_the_prices_of_profiles_are_a_prior():
@@ -34,17 +50,12 @@ def test_the_prices_of_profiles_are_a_prior():
     assert 0.01 < sum(math.exp(-price(np.array(steps, float))) for steps in grid) < 1
 
 
-def test_picking_the_luckiest_genes_gains_nothing():
-    """Each gene pays 6 with chance 1/6, and else nothing, as two samples against two do."""
-    random = np.random.default_rng(0)
-    strata = np.arange(3072) % STRATA[-1]
-
-    def evidence(chance):
-        lucky = strata[random.random(3072) < chance]
-        return _pool_genes(np.full(len(lucky), math.log(6)), lucky, np.bincount(strata))
-
-    assert max(evidence(1 / 6) for _ in range(200)) < 0
-    assert evidence(1 / 3) > 100
+def test_the_prices_of_gene_sets_are_a_prior_that_favours_variable_genes():
+    choice = GeneChoice(np.arange(10.0))
+    subsets = itertools.product([False, True], repeat=10)
+    assert 0.15 < sum(math.exp(-choice.price(np.flatnonzero(each))) for each in subsets) < 1
+    choice = GeneChoice(np.arange(4000.0))
+    assert 3 * choice.price(np.arange(3750, 4000)) < choice.price(np.arange(0, 4000, 16))
 
 
 @pytest.mark.parametrize("width", [4, 10, 40])
@@ -56,9 +67,9 @@ def test_shuffled_rows_give_nothing_whatever_their_distribution(width):
     assert not len(discover(random.permuted(values, axis=1), alpha=0.9))
 
 
-def test_discovered_biclusters_get_the_same_score_again():
-    result = discover(planted()[0])
-    assert len(result)
+def test_findings_get_the_same_score_again():
+    result = discover(np.vstack([planted()[0], module(shape=(100, 30))]))
+    assert set(result.facts["direction"]) == {"both", "on"}
     np.testing.assert_array_equal(dmc.significance(result).scores["score"], result.scores["score"])
 
 

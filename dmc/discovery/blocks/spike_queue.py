@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmc.discovery.candidates import Candidate, Record
-from dmc.discovery.seeds import GENES
+from dmc.discovery.blocks.candidates import Candidate
+from dmc.discovery.blocks.seeds import GENES
+from dmc.execution.journal import Record
 
-WAVE = 48
+ROUND_PAIRS = 48  # pairs handed out at once
 MOST_PAIRS = 50_000
 STRONG = 4.5  # few spikes are this strong by chance
 
 
-class Waves:
+class SpikeQueue:
     """Hands out pairs of lines, those outside the known blocks first.
 
     A pair inside some is handed out with their cells, to be left out: its spike may hide another.
@@ -37,10 +38,12 @@ class Waves:
         waiting, outside = self._tried_inside < self._inside, self._inside == 0
         fresh = np.flatnonzero(waiting & outside & self._strong)
         # The strongest often all come from one bicluster, so half are drawn from the rest.
-        self._random.shuffle(fresh[WAVE // 2 :])
+        self._random.shuffle(fresh[ROUND_PAIRS // 2 :])
         weak = np.flatnonzero(waiting & outside & ~self._strong)
         again = self._random.permutation(np.flatnonzero(waiting & ~outside))
-        chosen = np.concatenate([fresh, weak[: WAVE // 2], again, weak[WAVE // 2 :]])[:WAVE]
+        chosen = np.concatenate([fresh, weak[: ROUND_PAIRS // 2], again, weak[ROUND_PAIRS // 2 :]])[
+            :ROUND_PAIRS
+        ]
         self._tried_inside[chosen] = self._inside[chosen]
         return [(pair, self._known_cells(*pair.tolist())) for pair in self._pairs[chosen]]
 

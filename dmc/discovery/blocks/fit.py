@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmc.discovery.background import FLOOR_ODDS, Field
+from dmc.discovery.blocks.data import BlockData
+from dmc.discovery.finding import LEAST_GENES, LEAST_SAMPLES
 from dmc.jit import inner
 
-LEAST_GENES, LEAST_SAMPLES = 4, 3
 MOST_SURPRISE = np.float32(6)  # real tails are heavy, so one far cell must not carry a gene
-FLOOR_GAIN = np.float32(math.log(FLOOR_ODDS))
 GENE_BLOCK = 1024  # the running sums of this many genes stay in the fastest cache
-ZERO, HALF, ONE, FLOOR = np.float32(0), np.float32(0.5), np.float32(1), np.float32(-np.inf)
+ZERO, HALF, ONE, UNFIT = np.float32(0), np.float32(0.5), np.float32(1), np.float32(-np.inf)
 
 STATE = np.dtype(
     [
@@ -26,7 +25,6 @@ STATE = np.dtype(
         ("n_samples", np.int64),
         ("noise", np.float64),  # a variance
         ("offset_variance", np.float64),
-        ("bonus", np.float64),
         ("gain", np.float64),  # of all cells, less the cost of naming the bicluster
         ("sharp", np.bool_),
     ],
@@ -58,11 +56,11 @@ class Fit(NamedTuple):
         self, samples: np.ndarray, levels: np.ndarray, noise: float, offset_variance: float
     ) -> None:
         self.samples[: len(samples)], self.profile[samples] = samples, levels
-        self.state[0] = (0, len(samples), noise, offset_variance, 0, 0, False)
+        self.state[0] = (0, len(samples), noise, offset_variance, 0, False)
 
 
 @inner
-def score_genes(field: Field, fit: Fit) -> None:
+def score_genes(data: BlockData, fit: Fit) -> None:
     """Each gene's gain over the chosen samples, and its most likely offset."""
     state, height = fit.state[0], len(fit.genes)
     half_precision = np.float32(0.5 / state.noise)
@@ -72,57 +70,53 @@ def score_genes(field: Field, fit: Fit) -> None:
     for start in range(0, height, GENE_BLOCK):
         part = slice(start, min(start + GENE_BLOCK, height))
         gain, total, cells = fit.gene_gain[part], fit.offset[part], fit.gene_cells[part]
-        precision, gene_base = field.gene_precision[part], field.gene_base[part]
+        precision, gene_base = data.gene_precision[part], data.gene_base[part]
         for gene in range(len(gain)):
             gain[gene] = total[gene] = cells[gene] = ZERO
         for sample in fit.samples[: state.n_samples]:
-            line, level = field.by_sample[sample][part], fit.profile[sample]
-            spread = field.sample_spread[sample]
+            line, level = data.by_sample[sample][part], fit.profile[sample]
+            spread = data.sample_spread[sample]
             weight = HALF / (spread * spread)
-            base = np.float32(math.log(spread) - 0.5 * math.log(state.noise) + state.bonus)
+            base = np.float32(math.log(spread) - 0.5 * math.log(state.noise))
             for gene in range(len(gain)):
                 value = line[gene]
                 gap = value - level
                 surprise = min(value * value * precision[gene] * weight, MOST_SURPRISE)
-                measured = value > FLOOR
-                gain[gene] += (
-                    base + surprise - gap * gap * half_precision
-                    if measured
-                    else _gain_if_absent(value)
-                )
+                measured = not math.isnan(value)
+                gain[gene] += base + surprise - gap * gap * half_precision if measured else ZERO
                 total[gene] += gap if measured else ZERO
                 cells[gene] += ONE if measured else ZERO
         for gene in range(len(gain)):
             offset = total[gene] / (cells[gene] + ratio)
             extra = total[gene] * offset * half_precision + cells[gene] * gene_base[gene]
-            gain[gene] = gain[gene] + extra - offset_cost if cells[gene] >= least else FLOOR
+            gain[gene] = gain[gene] + extra - offset_cost if cells[gene] >= least else UNFIT
             total[gene] = offset
 
 
 @inner
-def score_samples(field: Field, fit: Fit) -> None:
+def score_samples(data: BlockData, fit: Fit) -> None:
     """Each sample's profile, squared residuals and gain over the chosen genes."""
     state = fit.state[0]
     gain, total, squares, cells = fit.sample_gain, fit.profile, fit.squares, fit.sample_cells
-    spread = field.sample_spread
+    spread = data.sample_spread
     for sample in range(len(gain)):
         gain[sample] = total[sample] = squares[sample] = cells[sample] = ZERO
     for gene in fit.genes[: state.n_genes]:
-        line, offset = field.by_gene[gene], fit.offset[gene]
-        weight, gene_base = HALF * field.gene_precision[gene], field.gene_base[gene]
+        line, offset = data.by_gene[gene], fit.offset[gene]
+        weight, gene_base = HALF * data.gene_precision[gene], data.gene_base[gene]
         for sample in range(len(gain)):
             value = line[sample]
             gap, stray = value - offset, value / spread[sample]
             surprise = min(stray * stray * weight, MOST_SURPRISE)
-            measured = value > FLOOR
-            gain[sample] += surprise + gene_base if measured else _gain_if_absent(value)
+            measured = not math.isnan(value)
+            gain[sample] += surprise + gene_base if measured else ZERO
             total[sample] += gap if measured else ZERO
             squares[sample] += gap * gap if measured else ZERO
             cells[sample] += ONE if measured else ZERO
-    base = -0.5 * math.log(state.noise) + state.bonus
+    base = -0.5 * math.log(state.noise)
     for sample in range(len(gain)):
         if cells[sample] < max(LEAST_GENES - 1, state.n_genes / 2):
-            gain[sample] = FLOOR
+            gain[sample] = UNFIT
             continue
         level = total[sample] / cells[sample]
         squares[sample] = max(squares[sample] - total[sample] * level, ZERO)
@@ -132,12 +126,7 @@ def score_samples(field: Field, fit: Fit) -> None:
 
 
 @inner
-def _gain_if_absent(value: np.float32) -> np.float32:
-    return FLOOR_GAIN if value == FLOOR else ZERO
-
-
-@inner
-def refit_variances(field: Field, fit: Fit) -> bool:
+def refit_variances(data: BlockData, fit: Fit) -> bool:
     """The noise, and how much the genes' offsets vary. False if too few samples are left."""
     state = fit.state[0]
     height, width = state.n_genes, state.n_samples
@@ -147,7 +136,7 @@ def refit_variances(field: Field, fit: Fit) -> bool:
     for gene in fit.genes[:height]:
         total += fit.offset[gene]
         offset_squares += fit.offset[gene] ** 2
-        precision += field.gene_precision[gene]
+        precision += data.gene_precision[gene]
     for sample in fit.samples[:width]:
         squares += fit.squares[sample]
         cells += fit.sample_cells[sample] - 1

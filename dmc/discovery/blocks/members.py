@@ -22,19 +22,13 @@ def count_near(gains: np.ndarray, line: float, margin: float) -> int:
 
 
 @inner
-def take_above(gains: np.ndarray, price: float, share: float, members: np.ndarray) -> int:
-    """List those that gain more than `price` and at least `share` of their mean; count them."""
+def take_above(gains: np.ndarray, price: float, members: np.ndarray) -> int:
+    """List those that gain more than `price`; count them."""
     count = 0
     for index in range(len(gains)):
         if gains[index] > price:
             members[count] = index
             count += 1
-    if count and share:
-        least, kept = share * mean_of(gains, members[:count]), 0
-        for member in members[:count]:
-            members[kept] = member
-            kept += gains[member] >= least
-        return kept
     return count
 
 

@@ -4,72 +4,57 @@ import math
 
 import numpy as np
 
-from dmc.discovery.background import Field
-from dmc.discovery.fit import LEAST_GENES, Fit, refit_variances, score_genes, score_samples
-from dmc.discovery.members import count_near, mean_of, take_above, take_best
+from dmc.discovery.blocks.data import BlockData
+from dmc.discovery.blocks.fit import Fit, refit_variances, score_genes, score_samples
+from dmc.discovery.blocks.members import count_near, mean_of, take_above, take_best
+from dmc.discovery.finding import LEAST_GENES
 from dmc.jit import inner, kernel
 
 CORE_ROUNDS, MOST_ROUNDS = 3, 12
-SWITCHED_ON = 0.4  # the rarity at which being above the floor is a response in itself
 LOOSE = 0.75  # noise beyond this share of the typical spread is no tighter than chance
 PATIENCE = 2  # rounds in which a sharp edge must appear
-GRADED_BONUS = 0.15  # for each cell: genes that are regulated together still differ in amplitude
-SAMPLE_SHARE, GENE_SHARE = 0.5, 0.35  # of the mean gain, to stay in a graded bicluster
 
 
 @kernel
-def grow(field: Field, fit: Fit, core: int, width: int, graded: bool) -> bool:
+def grow(data: BlockData, fit: Fit, core: int, width: int) -> bool:
     """Fit a bicluster from the samples, profile and variances in `fit`. False if none is there.
 
     The first rounds keep the `core` best genes and `width` best samples whatever they gain. A
     bicluster with a sharp edge is then refitted until it settles. Without one, refitting would
-    slide to the matrix's strongest trend and on into flat cells. So if `graded` allows such a
-    bicluster, it stops at once and keeps its stronger members; else it is given up.
+    slide to the matrix's strongest trend and on into flat cells, so it is given up.
     """
     state, before = fit.state[0], -np.inf
-    state.bonus = GRADED_BONUS if graded else 0.0
     for _ in range(CORE_ROUNDS):
-        score_genes(field, fit)
+        score_genes(data, fit)
         state.n_genes = take_best(fit.gene_gain, core, fit.genes)
         if state.n_genes < LEAST_GENES:
             return False
-        score_samples(field, fit)
+        score_samples(data, fit)
         state.n_samples = take_best(fit.sample_gain, width, fit.samples)
-        if not refit_variances(field, fit):
+        if not refit_variances(data, fit):
             return False
     for done in range(MOST_ROUNDS):
-        if not _choose_genes(field, fit, 0.0):
+        if not _choose_genes(data, fit):
             return False
         if done == MOST_ROUNDS - 1 or (done > 1 and state.gain - before < 0.003 * abs(state.gain)):
             return state.sharp and state.gain > 0
         before = state.gain
-        score_samples(field, fit)
-        _choose_samples(fit, 0.0)
+        score_samples(data, fit)
+        state.n_samples = take_above(fit.sample_gain, _sample_price(fit), fit.samples)
         state.sharp = _has_sharp_edge(fit)
-        if graded and not state.sharp:
-            return _keep_stronger(field, fit, width)
-        state.bonus = 0.0
-        if state.noise > (LOOSE * field.spread) ** 2:
-            _drop_idle_samples(field, fit)
-        if (done >= PATIENCE and not state.sharp) or not refit_variances(field, fit):
+        if state.noise > (LOOSE * data.spread) ** 2:
+            _drop_idle_samples(fit)
+        if (done >= PATIENCE and not state.sharp) or not refit_variances(data, fit):
             return False
     return False
 
 
 @inner
-def _keep_stronger(field: Field, fit: Fit, width: int) -> bool:
-    state = fit.state[0]
-    _choose_samples(fit, SAMPLE_SHARE)
-    state.n_samples = take_best(fit.sample_gain, min(state.n_samples, width), fit.samples)
-    return refit_variances(field, fit) and _choose_genes(field, fit, GENE_SHARE) and state.gain > 0
-
-
-@inner
-def _choose_genes(field: Field, fit: Fit, share: float) -> bool:
-    """Keep the genes that pay for being named, and gain at least this share of the mean."""
+def _choose_genes(data: BlockData, fit: Fit) -> bool:
+    """Keep the genes that pay for being named."""
     state, height = fit.state[0], len(fit.genes)
-    score_genes(field, fit)
-    state.n_genes = take_above(fit.gene_gain, _price(height, state.n_genes), share, fit.genes)
+    score_genes(data, fit)
+    state.n_genes = take_above(fit.gene_gain, _price(height, state.n_genes), fit.genes)
     if state.n_genes < LEAST_GENES:
         return False
     state.gain = state.n_genes * (
@@ -79,18 +64,12 @@ def _choose_genes(field: Field, fit: Fit, share: float) -> bool:
 
 
 @inner
-def _choose_samples(fit: Fit, share: float) -> None:
-    fit.state[0].n_samples = take_above(fit.sample_gain, _sample_price(fit), share, fit.samples)
-
-
-@inner
-def _drop_idle_samples(field: Field, fit: Fit) -> None:
+def _drop_idle_samples(fit: Fit) -> None:
     """Where a loose bicluster's genes stay at their centres, they are like any other genes."""
     state, kept = fit.state[0], 0
-    switched = mean_of(field.gene_rarity, fit.genes[: state.n_genes]) / SWITCHED_ON
     for sample in fit.samples[: state.n_samples]:
         fit.samples[kept] = sample
-        kept += fit.profile[sample] ** 2 / state.noise + switched > 1
+        kept += fit.profile[sample] ** 2 > state.noise
     state.n_samples = kept
 
 

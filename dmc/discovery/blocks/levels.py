@@ -1,4 +1,4 @@
-"""Find noisy biclusters whose values are not extreme: their genes crowd at the same levels.
+"""Find noisy blocks whose values are not extreme: too many genes share a level in each sample.
 
 Start with the genes at one level in one sample. If a bicluster is among them, more of them than
 usual also share a level in a second sample; keep those, and go on.
@@ -11,8 +11,8 @@ import numpy as np
 from dmc.jit import inner, kernel
 
 LEVELS = 18  # about the gene's mean; the outer two are open-ended
-LEVELS_PER_SPREAD = 3  # a crowd spans two neighbouring levels
-LEAST_CROWD = 8
+LEVELS_PER_SPREAD = 3  # a group spans two neighbouring levels
+LEAST_GROUP = 8
 
 
 @kernel
@@ -29,7 +29,7 @@ def count_levels(by_gene: np.ndarray, genes: np.ndarray, spread: float, counts: 
 
 
 @kernel
-def follow_crowd(
+def follow_group(
     by_gene: np.ndarray,
     by_sample: np.ndarray,
     usual: np.ndarray,
@@ -37,7 +37,7 @@ def follow_crowd(
     level: int,
     samples: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The genes and samples of the crowd that starts at `level` in `samples[0]`.
+    """The genes and samples of the group that starts at `level` in `samples[0]`.
 
     `usual` holds the level counts of all genes. The rest of `samples` is filled in.
     """
@@ -54,7 +54,7 @@ def follow_crowd(
         if depth == len(samples):
             break
         count_levels(by_gene, genes, spread, counts)
-        samples[depth], level = _most_crowded(counts, usual, kept / height, samples[:depth])
+        samples[depth], level = _fullest_level(counts, usual, kept / height, samples[:depth])
         if level < 0:
             return genes, samples[:depth]
     return genes, samples
@@ -65,14 +65,14 @@ def _level(value: np.float32, scale: np.float32) -> np.int32:
     position = min(
         max(value * scale + np.float32(LEVELS / 2), np.float32(0)), np.float32(LEVELS - 1)
     )
-    return np.int32(position) if value > -np.inf else np.int32(LEVELS)
+    return np.int32(position) if not math.isnan(value) else np.int32(LEVELS)
 
 
 @inner
-def _most_crowded(
+def _fullest_level(
     counts: np.ndarray, usual: np.ndarray, share: float, taken: np.ndarray
 ) -> tuple[int, int]:
-    """The sample and level with the most surprising count; level -1 if none has a crowd."""
+    """The sample and level with the most surprising count; level -1 if none has genes enough."""
     for sample in taken:
         for level in range(LEVELS):
             counts[sample, level] = 0
@@ -80,7 +80,7 @@ def _most_crowded(
     for sample in range(len(counts)):
         for level in range(LEVELS - 1):
             count = counts[sample, level] + counts[sample, level + 1]
-            if count >= LEAST_CROWD:
+            if count >= LEAST_GROUP:
                 expected = share * (usual[sample, level] + usual[sample, level + 1])
                 strength = math.sqrt(count) - math.sqrt(expected)
                 if strength > strongest:

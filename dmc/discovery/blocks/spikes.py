@@ -60,7 +60,7 @@ def _scan(
 def _bin_differences(
     first: np.ndarray, second: np.ndarray, scale: np.float32, bins: np.ndarray
 ) -> None:
-    """A cell that is missing or on the floor goes to an extra bin."""
+    """A cell that is missing goes to an extra bin."""
     reach = np.float32(1 << 16)  # whole turns of the table, so that truncating rounds down
     for at in range(len(bins)):
         position = (second[at] - first[at]) * scale

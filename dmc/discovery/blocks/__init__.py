@@ -1,0 +1,1 @@
+"""The search for tight blocks, whose genes may have nothing in common outside them."""

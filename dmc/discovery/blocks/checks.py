@@ -1,0 +1,43 @@
+"""Telling a block from what only looks like one in real data."""
+
+import numpy as np
+
+from dmc.discovery.data import Data
+from dmc.discovery.finding import Finding
+from dmc.preprocess.gene_view import standardised
+
+# The most misfit that a block may have, over that of its genes in the other samples. One that
+# spans most samples is described better as a module, unless it is nearly exact.
+NARROW_MISFIT, WIDE_MISFIT = 0.5, 0.05
+STABLE = 0.9
+BEYOND_CHANCE = 1.15
+
+
+def is_tight(data: Data, genes: np.ndarray, samples: np.ndarray) -> bool:
+    """Whether some genes agree far more closely in these samples than in the others."""
+    as_read = data.matrix.take(data.preprocessed.genes[genes], data.preprocessed.samples[samples])
+    if 2 * np.count_nonzero(as_read[:, 1:] == as_read[:, :-1]) > as_read.size:
+        return False  # values that were filled in or clipped: their profile is just the offsets
+    rows = data.exact_rows(genes)
+    inside, outside = rows[:, samples], np.delete(rows, samples, axis=1)
+    usual = _misfit(outside) if outside.shape[1] > 1 else data.spread**2
+    limit = NARROW_MISFIT if len(samples) <= outside.shape[1] else WIDE_MISFIT
+    return _misfit(inside) < limit * usual
+
+
+def is_chance_fit(data: Data, block: Finding) -> bool:
+    """Where many genes follow a trend, some are bound to fit it, and as many more nearly do."""
+    if block.stability >= STABLE:
+        return False
+    others = np.delete(data.values[:, block.samples], block.genes, axis=0)
+    fits = (standardised(others) @ standardised(block.activity)) ** 2
+    return bool(fits.sum() > BEYOND_CHANCE * len(fits) / (len(block.samples) - 1))
+
+
+def _misfit(cells: np.ndarray) -> float:
+    """The variance that an offset for each gene and a level for each sample leave."""
+    known = ~np.isnan(cells)
+    for axis in (1, 0):
+        counts = np.maximum(known.sum(axis, keepdims=True), 1)
+        cells = cells - cells.sum(axis, keepdims=True, where=known) / counts
+    return float(np.sum(cells**2, where=known) / max(known.sum() - sum(cells.shape) + 1, 1))

@@ -1,0 +1,56 @@
+"""The matrix in the form that the search for blocks reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dmc.discovery.blocks.levels import LEVELS, count_levels
+from dmc.discovery.data import Data
+from dmc.discovery.tasks import batches
+
+CELLS_AT_ONCE = 1 << 19
+
+
+class BlockData(NamedTuple):
+    """In float32, each gene about its centre, with NaN for a cell that cannot be used."""
+
+    by_gene: np.ndarray
+    by_sample: np.ndarray  # the transpose
+    gene_base: np.ndarray  # log(spread): the part of a cell's surprise that its value leaves alone
+    gene_precision: np.ndarray  # 1 / spread**2
+    sample_spread: np.ndarray  # relative; by chance a cell strays by its gene's spread times this
+    usual_levels: np.ndarray  # of all genes, as from `count_levels`
+    spread: float  # of the median gene
+
+
+def block_data(data: Data) -> BlockData:
+    height, width = data.shape
+    by_gene, by_sample = np.empty(data.shape, np.float32), np.empty((width, height), np.float32)
+    spreads = np.empty(height, np.float32)
+    for genes in batches(np.arange(height), CELLS_AT_ONCE // width):
+        rows, part = data.exact_rows(genes), slice(genes[0], genes[-1] + 1)
+        centres, spreads[part] = _centres_and_spreads(rows)
+        by_gene[part] = rows - centres[:, None]
+        by_sample[:, part] = by_gene[part].T
+    typical = float(np.median(spreads[spreads > 1e-12])) if (spreads > 1e-12).any() else 1.0
+    spreads[spreads <= 1e-12] = typical
+    usual = np.empty((width, LEVELS + 1), np.int32)
+    count_levels(by_gene, np.arange(height, dtype=np.int32), typical, usual)
+    return BlockData(by_gene, by_sample, np.log(spreads), spreads**-2, data.noise, usual, typical)
+
+
+def _centres_and_spreads(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over each row's usable cells, little moved by a heavy tail."""
+    ordered = np.sort(rows)
+    absent = np.isnan(ordered)
+    counts = np.maximum(rows.shape[1] - absent.sum(axis=1), 1)
+    ends = np.column_stack([counts // 5, counts - 1 - counts // 5])
+    low, high = np.nan_to_num(np.take_along_axis(ordered, ends, axis=1)).T
+    clipped = np.clip(ordered, low[:, None], high[:, None])
+    clipped[absent] = 0
+    centres = (clipped.sum(axis=1) / counts).astype(np.float32)
+    ordered -= centres[:, None]
+    ordered[absent] = 0
+    deviations = np.sqrt(np.square(ordered, out=ordered).sum(axis=1) / np.maximum(counts - 1, 1))
+    # The middle three fifths of a normal distribution span 1.7 deviations, so this seldom binds.
+    return centres, np.clip(0.9 * (high - low), deviations / 8, deviations)

@@ -1,0 +1,125 @@
+"""Whether a proposal says anything that the findings so far do not."""
+
+import numpy as np
+
+from dmc.discovery.finding import Finding
+from dmc.discovery.modules import activity_of
+from dmc.preprocess.gene_view import standardised, unit_rows
+
+SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices
+SAME_CELLS = 0.25  # of the smaller of two blocks
+OWN_CORRELATION = 0.3  # that a module near another must keep without that one's activity
+STRAY_FIT = 0.5  # genes added to a module are strays if they fit less than this share as well
+KEPT_SHARE = 0.6  # of its correlation, without the nearest activity, if it has other genes
+FEW_NEW = 0.1
+
+
+def _sides(module: Finding) -> np.ndarray:
+    inside = np.zeros_like(module.activity)
+    inside[module.samples] = 1
+    return standardised(inside)
+
+
+class Taken:
+    """Some findings in a matrix, indexed by their genes."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._values = values
+        self._findings: list[Finding] = []
+        self._sizes = np.zeros(0, np.int64)
+        self._holds = np.zeros((len(values), 64), bool)
+
+    def add(self, finding: Finding) -> None:
+        if len(self._findings) == self._holds.shape[1]:
+            self._holds = np.hstack([self._holds, np.zeros_like(self._holds)])
+        self._holds[finding.genes, len(self._findings)] = True
+        self._findings.append(finding)
+        self._sizes = np.append(self._sizes, len(finding.genes))
+
+    def _shared_genes(self, genes: np.ndarray) -> np.ndarray:
+        """How many of these each finding has."""
+        return self._holds[genes, : len(self._findings)].sum(axis=0)
+
+
+class TakenModules(Taken):
+    """Modules and programmes."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        super().__init__(values)
+        self._splits = self._activities = np.zeros((0, values.shape[1]), np.float32)
+
+    def add(self, finding: Finding) -> None:
+        super().add(finding)
+        self._activities = np.vstack([self._activities, finding.activity])
+        self._splits = np.vstack([self._splits, _sides(finding)])
+
+    def has_same_genes(self, genes: np.ndarray) -> bool:
+        shared = self._shared_genes(genes)
+        return bool((shared > SAME_GENES * (self._sizes + len(genes) - shared)).any())
+
+    def is_variant(self, module: Finding) -> bool:
+        """A chance part of an earlier module is significant too, as is one with strays added."""
+        nested = 2 * self._shared_genes(module.genes) > np.minimum(self._sizes, len(module.genes))
+        for index in np.flatnonzero(nested).tolist():
+            is_inside = len(module.genes) < self._sizes[index]
+            if (self._is_mere_part if is_inside else self._is_padded)(module, index):
+                return True
+        # The weaker genes of a broad trend make many branches.
+        if nested.any() or not self._findings:
+            return False
+        nearest = self._activities[np.abs(self._activities @ module.activity).argmax()]
+        left = self._correlation(module, nearest)
+        return self._is_little(left) and left < KEPT_SHARE * self._correlation(module, 0 * nearest)
+
+    def _is_mere_part(self, module: Finding, index: int) -> bool:
+        whole = self._findings[index]
+        others = ~np.isin(whole.genes, module.genes, assume_unique=True)
+        common = activity_of(self._values[whole.genes[others]], np.sign(whole.weights[others]))
+        return self._is_little(self._correlation(module, common))
+
+    def _correlation(self, module: Finding, common: np.ndarray) -> float:
+        """The mean correlation of its genes, once an activity is taken out of them."""
+        rows = standardised(self._values[module.genes])
+        total = np.sign(module.weights) @ unit_rows(rows - np.outer(rows @ common, common))
+        return float(total @ total / len(rows) - 1) / (len(rows) - 1)
+
+    def _is_little(self, correlation: float) -> bool:
+        return correlation < max(OWN_CORRELATION, 2 / self._values.shape[1] ** 0.5)
+
+    def _is_padded(self, module: Finding, index: int) -> bool:
+        fits = (standardised(self._values[module.genes]) @ module.activity) ** 2
+        is_old, samples = self._holds[module.genes, index], self._findings[index].samples
+        if fits[~is_old].mean() < STRAY_FIT * fits[is_old].mean():
+            return True
+        shared = len(np.intersect1d(module.samples, samples, assume_unique=True))
+        has_same_samples = shared > SAME_SAMPLES * (len(module.samples) + len(samples) - shared)
+        return has_same_samples and self._holds[module.genes].any(axis=1).mean() > 1 - FEW_NEW
+
+    def better_explained(self, programme: Finding) -> np.ndarray:
+        """Which of its genes follow its split better than any earlier split or activity."""
+        rows = self._values[programme.genes]
+        earlier = np.abs(rows @ np.vstack([self._splits, self._activities]).T).max(
+            axis=1, initial=0
+        )
+        return np.abs(rows @ _sides(programme)) > 1.001 * earlier
+
+
+class TakenBlocks(Taken):
+    def overlap(self, genes: np.ndarray, samples: np.ndarray) -> bool:
+        shared = self._shared_genes(genes)
+        for index in np.flatnonzero(shared):
+            other = self._findings[index]
+            cells = shared[index] * len(np.intersect1d(samples, other.samples, assume_unique=True))
+            areas = len(genes) * len(samples), len(other.genes) * len(other.samples)
+            if cells > SAME_CELLS * min(areas):
+                return True
+        return False
+
+    def covered(self, genes: np.ndarray, samples: np.ndarray) -> np.ndarray:
+        """Which cells of a submatrix are in a block."""
+        covered = np.zeros((len(genes), len(samples)), bool)
+        for index in np.flatnonzero(self._shared_genes(genes)):
+            covered[
+                np.ix_(self._holds[genes, index], np.isin(samples, self._findings[index].samples))
+            ] = True
+        return covered

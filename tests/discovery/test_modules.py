@@ -1,0 +1,106 @@
+"""What a finding is: its genes, weights, samples, edge and stability."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import dmc
+from tests.discovery.cases import background, counts, discover, module, positions, worst_match
+from tests.shared import needs_shared, shared_script
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_are_the_signed_changes(seed):
+    change = np.linspace(1.5, 5, 30) * np.resize([1, 1, -1], 30)
+    (found,) = discover(module(seed, change=change))
+    assert (list(found.rows), list(found.columns)) == ([*range(30)], [*range(10)])
+    np.testing.assert_allclose(found.weights, change, atol=0.6)
+    assert found.facts == {"direction": "on", "edge": "sharp"}
+    assert found.scores["stability"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("on", "change", "direction", "samples"),
+    [(3, 4, "on", range(3)), (20, 2, "on", range(20)), (33, 2, "off", range(33, 40))],
+)
+def test_the_data_set_the_samples_and_the_direction(on, change, direction, samples):
+    (found,) = discover(module(on=on, change=change))
+    assert (list(found.columns), found.facts["direction"]) == (list(samples), direction)
+    assert (found.weights > 0).all()
+
+
+def test_a_small_module_comes_out_beside_a_broad_graded_trend():
+    random = np.random.default_rng(0)
+    values = module(height=5, on=12, change=2.5, shape=(800, 100))
+    values[:300] += np.outer(random.uniform(0.3, 0.8, 300), random.normal(0, 1, 100))
+    result = discover(values)
+    small = next(each for each in result if list(each.rows) == [*range(5)])
+    assert len(set(small.columns) ^ set(range(12))) <= 3
+    assert sum(each.shape[0] > 20 for each in result) == 1
+    assert result[0].shape[0] > 150 and result[0].facts["edge"] == "graded"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weak_module_is_less_stable(seed):
+    values = module(seed, change=3)
+    values[100:140, 20:] += 0.7
+    stability = {np.median(each.rows) // 100: each.scores["stability"] for each in discover(values)}
+    assert stability[1] < 0.9 < stability[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_three_samples_against_three(seed):
+    levels = np.random.default_rng(seed).normal(5, 1, (3000, 1)) * np.ones(6)
+    levels[:150, 3:] += 2
+    (found,) = discover(counts(levels, seed=seed))
+    assert worst_match([found], [(np.arange(150), np.arange(3, 6))]) > 0.9
+
+
+def test_donors_as_batches_reveal_a_response_and_invent_none():
+    random, donors = np.random.default_rng(0), np.arange(8) // 2
+    values = 0.2 * background((3000, 8)) + random.normal(0, 1, (3000, 4))[:, donors]
+    assert not len(discover(values, batch=donors))
+    values[:200, 1::2] += 1.5
+    (found,) = discover(values, batch=donors)
+    assert worst_match([found], [(np.arange(200), np.arange(1, 8, 2))]) > 0.85
+
+
+def test_cell_types_are_the_same_from_a_sparse_layer():
+    anndata = pytest.importorskip("anndata")
+    levels = np.random.default_rng(0).normal(-2, 1.2, (600, 1)) * np.ones(200)
+    levels[:25, :50] = levels[25:50, 50:80] = 1.5
+    values = counts(levels)
+    result = discover(values)
+    truth = [(np.arange(25), np.arange(50)), (np.arange(25, 50), np.arange(50, 80))]
+    assert worst_match(result, truth) > 0.9
+    cells = anndata.AnnData(np.zeros((200, 600)), layers={"raw": sparse.csr_matrix(values.T)})
+    assert positions(discover(cells, layer="raw")) == positions(result)
+
+
+def test_a_module_is_scored_in_a_second_cohort():
+    change = np.resize([2, -2, 3], 30)
+    scores = discover(module(change=change)).sample_scores(module(on=25, change=change)).iloc[0]
+    assert scores.iloc[:25].min() > scores.iloc[25:].max()
+
+
+@needs_shared
+def test_the_simulated_signals_are_recovered():
+    for make in shared_script("simulated").SIGNALS.values():
+        values, truth = make(0)
+        result = discover(values)
+        assert worst_match(result, truth) >= 0.85
+        assert len(result) <= len(truth) + 2
+
+
+@needs_shared
+def test_known_biology():
+    findings = shared_script("findings")
+    ecoli = findings.table("compendia/ecoli.tsv.gz")
+    regulons = findings.gene_sets("compendia/ecoli_regulons.gmt", ecoli.index)
+    assert findings.matched(positions(discover(ecoli)), regulons, 300) >= 70
+    assert not len(discover(np.random.default_rng(0).permuted(ecoli.to_numpy(), axis=1)))
+    leukemia = positions(discover(findings.table("cohorts/leukemia.tsv.gz"), top=10))
+    assert findings.subgroups(leukemia)["T"] > 0.95
+    assert findings.subgroups(leukemia)["female"] > 0.85
+    airway = findings.table("cohorts/airway.tsv.gz")
+    assert findings.responders(positions(dmc.discover(airway)), airway.index) >= 90
