@@ -30,8 +30,8 @@ def matrix(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def undisturbed(matrix):
-    assert main(["mine", str(matrix), *THRESHOLDS, "-o", str(matrix.parent / "out")]) == 0
-    expected = (matrix.parent / "out" / "biclusters.jsonl").read_bytes()
+    assert mine_here(matrix, matrix.parent / "out") == 0
+    expected = stored(matrix.parent / "out")
     assert expected.count(b"\n") > 1000
     return expected
 
@@ -73,9 +73,27 @@ class Run:
 
     def result(self):
         assert self.end() == 0, self.notes
-        assert json.loads((self.folder / "run.json").read_text())["complete"]
-        assert not self._journal.parent.exists()
-        return (self.folder / "biclusters.jsonl").read_bytes()
+        return stored(self.folder)
+
+
+def stored(folder):
+    assert json.loads((folder / "run.json").read_text())["complete"]
+    assert not (folder / "checkpoint").exists()
+    return (folder / "biclusters.jsonl").read_bytes()
+
+
+def mine_here(matrix, folder, *options):
+    """The exit status of a run that nothing disturbs, which therefore needs no process."""
+    return main(["mine", str(matrix), *THRESHOLDS, "-o", str(folder), *options])
+
+
+@pytest.fixture
+def resumed(matrix, tmp_path):
+    def resume(*options):
+        assert mine_here(matrix, tmp_path / "out", "--resume", *options) == 0
+        return stored(tmp_path / "out")
+
+    return resume
 
 
 @pytest.fixture
@@ -108,7 +126,7 @@ def test_workers_come_and_go(mine, start_cluster, undisturbed):
     assert run.result() == undisturbed
 
 
-def test_killed_scheduler(mine, start_cluster, undisturbed):
+def test_killed_scheduler(mine, resumed, start_cluster, undisturbed):
     cluster = start_cluster(1)
     run = mine("--scheduler", cluster.address)
     run.wait_for_findings()
@@ -117,18 +135,18 @@ def test_killed_scheduler(mine, start_cluster, undisturbed):
     assert run.end() == 2
     assert "lost the connection to the scheduler" in run.notes.splitlines()[-1]
     assert not (run.folder / "run.json").exists()
-    assert mine("--resume", "--jobs=2").result() == undisturbed
+    assert resumed("--jobs=2") == undisturbed
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_stopped_client(mine, one_worker, two_workers, undisturbed, sent):
+def test_stopped_client(mine, resumed, one_worker, two_workers, undisturbed, sent):
     run = mine("--scheduler", one_worker.address, preexec_fn=hear_ctrl_c)
     run.wait_for_findings()
     run.process.send_signal(sent)
     assert run.end() == (-sent if sent == signal.SIGKILL else 130)
     assert not (run.folder / "run.json").exists()
     wait_until(lambda: not any(one_worker.client.has_what().values()) and not one_worker.busy())
-    assert mine("--resume", "--scheduler", two_workers.address).result() == undisturbed
+    assert resumed("--scheduler", two_workers.address) == undisturbed
 
 
 def hear_ctrl_c():
@@ -143,7 +161,9 @@ def test_ctrl_c_with_local_workers(mine, undisturbed):
     assert mine("--resume", "--workers=2").result() == undisturbed
 
 
-def test_resuming_repeats_no_finished_task_and_refuses_another_search(mine, matrix, tmp_path):
+def test_resuming_repeats_no_finished_task_and_refuses_another_search(
+    mine, matrix, tmp_path, capsys
+):
     run = mine("--jobs=1")
     run.wait_for_findings()
     run.process.kill()
@@ -152,28 +172,29 @@ def test_resuming_repeats_no_finished_task_and_refuses_another_search(mine, matr
 
     other = tmp_path / "other.tsv"
     pd.read_csv(matrix, sep="\t", index_col=0).iloc[::-1].to_csv(other, sep="\t")
-    refused = Run(other, run.folder, ["--resume"])
-    assert refused.end() == 2 and "matrix differs" in refused.notes
-    for options, message in ((["--resume", "--min-rows=11"], "min_rows differs"), ([], "--resume")):
-        refused = mine(*options)
-        assert refused.end() == 2 and message in refused.notes
+    for file, options, message in [
+        (other, ["--resume"], "matrix differs"),
+        (matrix, ["--resume", "--min-rows=11"], "min_rows differs"),
+        (matrix, [], "--resume"),
+    ]:
+        assert mine_here(file, run.folder, *options) == 2 and message in capsys.readouterr().err
 
     found = sum(len(record["row starts"]) - 1 for record in run.records())
-    assert mine("--resume", f"--max-clusters={found + 100}").end() == 3
+    assert mine_here(matrix, run.folder, "--resume", f"--max-clusters={found + 100}") == 3
     after = [int(record["task"]) for record in run.records() if "task" in record]
     assert after[: len(before)] == before
     assert len(set(after)) == len(after) > len(before)
 
 
 @pytest.mark.parametrize(("room", "message"), [(0.02, "the checkpoint"), (0.9, "out")])
-def test_no_room_for_the_checkpoint_or_the_result(mine, undisturbed, room, message):
+def test_no_room_for_the_checkpoint_or_the_result(mine, resumed, undisturbed, room, message):
     most = int(room * len(undisturbed))
     run = mine(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most, most)))
     assert run.end() == 2
     assert message in run.notes.splitlines()[-1]
     assert ("the checkpoint" in run.notes.splitlines()[-1]) == (room < 0.5)
     assert not (run.folder / "run.json").exists()
-    assert mine("--resume").result() == undisturbed
+    assert resumed() == undisturbed
 
 
 def test_tls_cluster(mine, start_cluster, certificates, undisturbed):
