@@ -43,7 +43,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", metavar="MARK", help="point or comma")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
     add("--worksheet", metavar="NAME", help="the sheet of an xlsx workbook")
-    add("--layer", metavar="NAME", help="a layer of an h5ad file, or 'raw' (default: X)")
+    add("--layer", metavar="NAME", help="an h5ad layer, 'raw', or a 10x genome (default: X)")
 
 
 def _add_preparation_options(parser: argparse.ArgumentParser) -> None:

@@ -173,6 +173,7 @@ def _keys(table: pd.DataFrame, names: list[str], noun: str) -> list[Key]:
 
 def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:
     """The column that names the most, unless another column of ids gives other rows."""
+    keys = [key for key in keys if not any(_is_coarser(key, other) for other in keys)]
     best = max(keys, key=lambda key: (key.found, not key.matches.loose))
 
     def is_rival(key: Key) -> bool:
@@ -200,6 +201,13 @@ def _choose_key(keys: list[Key], noun: str, notes: list[str]) -> Key:
         f"the sheet's columns {listed([key.heading for key in rivals])} all name the {noun}s, in"
         f" different orders: give the right one the heading '{noun}', or remove the others"
     )
+
+
+def _is_coarser(key: Key, other: Key) -> bool:
+    """As a patient's barcode is beside the sample's. It would give a normal its tumour's row."""
+    pairs = zip(key.cells, other.cells, strict=True)
+    is_start = all(ours != theirs and theirs.startswith(ours) for ours, theirs in pairs)
+    return is_start and bool(key.matches.loose) and 2 * other.found >= key.found
 
 
 def _check_row_numbers(table: pd.DataFrame, key: Key, noun: str) -> None:

@@ -17,6 +17,7 @@ from dmc.io.parsing.fields import split, trimmed
 from dmc.io.parsing.lines import HEAD_LINES, open_lines
 from dmc.io.parsing.names import names_ids
 from dmc.io.parsing.numbers import looks_numeric
+from dmc.io.text import STRAY_BYTES
 from dmc.limits import check_size
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def read_cls(path: str | PathLike[str]) -> list[str] | None:
     with reading(path) as file:
         if binary_format(file):
             return None
-        with open_lines(file, None, "replace") as lines:
+        with open_lines(file, None, STRAY_BYTES) as lines:
             rows = [re.findall(r'[^\s,;"]+', text) for _, text in lines.peek(HEAD_LINES)]
         if rows and rows[0] == ["#numeric"]:
             raise InputError("this CLS file holds a number for each sample, not a class")
@@ -93,7 +94,7 @@ def read_rows(path: Path) -> list[list[str]]:
     kind = binary_format(path)
     if kind not in (None, "excel"):
         raise InputError("expected delimited text or xlsx")
-    opened = excel.open_lines(path, any_table=True) if kind else open_lines(path, None, "replace")
+    opened = excel.open_lines(path, any_table=True) if kind else open_lines(path, None, STRAY_BYTES)
     rows: list[list[str]] = []
     with opened as lines:
         separator = "\t" if kind else _separator([text for _, text in lines.head()])

@@ -11,6 +11,8 @@ from typing import IO
 from dmc.errors import InputError
 from dmc.io.files import decompressed, reading
 
+STRAY_BYTES = "backslashreplace"  # one mark for all would merge names that differ in an accent
+
 
 def decoded(stream: IO[bytes], encoding: str | None = None, errors: str = "strict") -> IO[str]:
     try:
@@ -26,7 +28,7 @@ def open_text(file: str | PathLike[str]) -> Iterator[IO[str]]:
     For annotation files, where a stray byte in some description should not stop the work.
     """
     with reading(file) as path, path.open("rb") as raw:  # noqa: SIM117
-        with decoded(decompressed(raw), errors="replace") as text:
+        with decoded(decompressed(raw), errors=STRAY_BYTES) as text:
             yield text
 
 

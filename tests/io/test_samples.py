@@ -113,3 +113,17 @@ def test_numbered_classes_that_gsea_would_name_otherwise(tmp_path, caplog):
     assert "GSEA" not in caplog.text
     read_classes(sheet(tmp_path, "4 2 1/#lean fat/1 1 0 0"), None, NAMED)
     assert "class 0 is taken for 'lean'" in caplog.text
+
+
+@pytest.mark.parametrize("spell", [lambda name: name.replace("-", "."), "{}A-11R".format])
+def test_a_samples_barcode_comes_before_its_patients(spell):
+    barcodes = ["TCGA-A1-01-01", "TCGA-A1-01-06", "TCGA-A1-02-01", "TCGA-A1-03-01", "TCGA-A1-04-01"]
+    table = pd.DataFrame({"patient": [code[:-3] for code in barcodes], "specimen": barcodes})
+    table["site"] = ["skin", "node", "skin", "skin", "skin"]
+    names = pd.Index([*barcodes[1:4], "TCGA-A1-04-11"]).map(spell)
+    assert join_sheet(table, names).column("site").tolist() == ["node", "skin", "skin", ""]
+
+
+def test_classes_that_differ_in_a_stray_byte_stay_apart(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("Zoë\nZoë\nZoé\nZoé\n".encode("cp1252"))
+    assert read_classes(path, None, NAMED).factorize()[0].tolist() == [0, 0, 1, 1]

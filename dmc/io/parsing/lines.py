@@ -115,8 +115,8 @@ class Lines:
             if "\0" in block:
                 number = first + block.count("\n", 0, block.index("\0"))
                 raise InputError(
-                    f"line {number} holds a NUL byte: the file is not text,"
-                    f" or needs {option('encoding', ...)}"
+                    f"line {number} holds a NUL byte: the file is not UTF-8 text; save it as that"
+                    f" or, for a matrix, give {option('encoding', ...)}"
                 )
             yield Block(first, block)
             first = last + 1
