@@ -34,8 +34,8 @@ class Bundler(Generic[Task]):
 
     def take(self) -> Iterator[list[Task]]:
         """The bundles to send now. The last few tasks wait for a free thread, not in a queue."""
-        for depth, reserve in ((1, 0), (2, self.threads // 2)):
-            while self._bundles_out < depth * self.threads and len(self.waiting) > reserve:
+        for per_thread, held_back in ((1, 0), (2, self.threads // 2)):
+            while self._bundles_out < per_thread * self.threads and len(self.waiting) > held_back:
                 self._bundles_out += 1
                 count = min(self.size, max(1, len(self.waiting) // self.threads))
                 yield [self.waiting.popleft() for _ in range(count)]

@@ -157,12 +157,10 @@ def _own_values(data: Any, copy: bool = True, transpose: bool = False) -> Any:
 
 
 def _dense_copy(data: Any, transpose: bool) -> np.ndarray:
+    if len(getattr(data, "shape", ())) == 2:  # it may still be in a file
+        check_size(*data.shape, bytes_per_cell=0)
     try:
-        if hasattr(data, "shape") and len(data.shape) == 2:  # it may still be in a file
-            check_size(*data.shape, bytes_per_cell=0)
         array = np.asarray(data).T if transpose else np.asarray(data)
-    except InputError:
-        raise
     except (TypeError, ValueError):
         raise InputError("expected a matrix of numbers, with rows of equal length") from None
     dtype = _checked_type(array.shape, single=array.dtype.str[1:] == "f4")

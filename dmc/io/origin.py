@@ -68,7 +68,7 @@ def _lasting_source(origin: Origin, values: np.ndarray) -> dict[str, Any]:
     if (known := origin.numbers) is None:
         return {}
     cells = values.flat[:: 1 + values.size // CELLS_CHECKED]
-    cells = np.unique(_rounded(cells[np.isfinite(cells)]))  # distinct, as logs keep a 0 and a 1
+    cells = np.unique(_rounded(cells[np.isfinite(cells)]))  # so that zeros count only once
     nearest = known[np.searchsorted(known, cells).clip(max=len(known) - 1)]
     if cells.size and (nearest == cells).mean() < LEAST_UNCHANGED:
         return {}

@@ -413,3 +413,8 @@ def test_like_pairs_under_unknown_labels_are_pointed_out(tmp_path, caplog):
     assert "pairs" not in caplog.text
     read(saved(tmp_path, counts.add_suffix("_u").join(again.add_suffix("_v"))))
     assert "set_aside=['*_v']" in caplog.text
+
+
+def test_a_bad_first_value_does_not_head_a_long_table(tmp_path):
+    with pytest.raises(dmc.InputError, match="first line to be one of them"):
+        read(table(tmp_path, "x|a|ca. 1/x|b|2.5/x|c|1.5/y|a|3.5/y|b|4.5/y|c|0.5"))

@@ -1,6 +1,5 @@
 """AnnData's format, which stores samples in rows."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +17,7 @@ def read(path: Path, options: ReadOptions) -> Matrix:
     with library_reading(NAME):
         with import_extra("h5py", "anndata").File(path, "r") as file:
             _check_contents(file)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*names are not unique")  # a Matrix allows that
-            data = import_extra("anndata", "anndata").read_h5ad(path)
+        data = import_extra("anndata", "anndata").read_h5ad(path)
         return from_anndata(data, options.layer, copy=False)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dmc.errors import InputError, option
 from dmc.io.labels import frame_info, listed, shown
-from dmc.io.options import ReadOptions
+from dmc.io.options import NONE, ReadOptions
 from dmc.io.parsing.evidence import Column
 from dmc.io.parsing.layout import Layout, given_ids
 from dmc.io.parsing.names import names_counter, names_ids, names_sample_field, stem, words
@@ -43,8 +43,8 @@ def starts_long(names: list[str], rows: list[list[str]], options: ReadOptions) -
     numeric = [names[at] for at in layout.samples]
     # Sorted by sample, the first rows may all be of one.
     keys = [n for n in names if _names_samples(n) or (len(names) == 3 and names_sample_field(n))]
-    is_headed = any(table[name].nunique() == 1 for name in keys)
-    return (is_headed and len(rows) > 10) or bool(_grid(table, names[layout.ids], numeric))
+    has_one_sample = any(table[name].nunique() == 1 for name in keys)
+    return (has_one_sample and len(rows) > 10) or bool(_grid(table, names[layout.ids], numeric))
 
 
 def long_layout(names: list[str], rows: list[list[str]], options: ReadOptions) -> Layout:
@@ -90,6 +90,11 @@ def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool)
     if options.first_sample is not None:
         log.warning("Read with its columns as the samples, though %s", seems)
         return matrix
+    if options.header is None and (grid.genes == grid.genes.name).any():
+        raise InputError(
+            f"{seems}, and its first line to be one of them, with a value that is no number;"
+            f" correct that, or give {option('header', NONE)}"
+        )
     if len(grid.values) > 1:
         raise InputError(
             f"{seems}, with several columns of values: {listed(grid.values)}; keep one, as with"

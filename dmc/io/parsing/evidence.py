@@ -34,8 +34,11 @@ class Column:
         if self.words <= len(self.numbers):
             return False
         # Ids and chromosomes may be whole numbers, but measurements have fractions.
-        fractions = sum(FRACTION.fullmatch(cell) is not None for cell in self.numbers)
-        return self.position == 0 or self.words > 10 * fractions
+        return self.position == 0 or self.words > 10 * self.fractions
+
+    @cached_property
+    def fractions(self) -> int:
+        return sum(FRACTION.fullmatch(cell) is not None for cell in self.numbers)
 
     @cached_property
     def is_whole(self) -> bool:
@@ -43,9 +46,7 @@ class Column:
 
     @property
     def is_fractional(self) -> bool:
-        return 2 * sum(FRACTION.fullmatch(cell) is not None for cell in self.numbers) > len(
-            self.cells
-        )
+        return 2 * self.fractions > len(self.cells)
 
     @property
     def is_distinct(self) -> bool:
