@@ -14,7 +14,7 @@ from dmc.mining.advice import warn_of_unsuited_values, what_to_tighten
 from dmc.mining.auto_epsilon import search_tightest
 from dmc.mining.findings import MAX_CLUSTERS, MAX_GB, Limits
 from dmc.mining.request import Request
-from dmc.mining.search import Search
+from dmc.mining.search import Search, load_kernels
 
 # A checkpoint names places in the search tree. Raise this whenever the tree changes shape.
 TREE_VERSION = 3
@@ -87,7 +87,7 @@ def mine(
     max_gb : float or None
         Stop once the biclusters would take more gigabytes than this in a result folder.
     time_limit : float, optional
-        Stop after this many seconds.
+        Stop after this many seconds of searching.
     checkpoint : path, optional
         A folder in which to record finished work.
     resume : bool
@@ -135,6 +135,8 @@ def mine(
     identity = {"command": "mine", "search version": TREE_VERSION, **parameters}
     if checkpoint is not None:
         identity["matrix"] = digest(labelled.values)
+    if time_limit is not None:
+        load_kernels(bool(request.top))
     with open_journal(checkpoint, identity, resume) as journal:
         search = Search(labelled, request.top, limits, journal, n_jobs, client, progress)
         if request.is_auto:

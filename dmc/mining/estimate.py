@@ -20,7 +20,7 @@ from dmc.mining.request import Request
 from dmc.mining.route_choice import LEAST_TRIALS
 from dmc.mining.routes import Routes
 from dmc.mining.sampling import Sampler
-from dmc.mining.search import Search
+from dmc.mining.search import Search, load_kernels
 
 # Samples miss rare, heavy corners more often than they hit them, so the range leans upwards.
 ERRORS_BELOW, ERRORS_ABOVE, FACTOR_BELOW, FACTOR_ABOVE = 2.5, 4.0, 2.0, 3.0
@@ -106,7 +106,7 @@ def estimate(
         raise InputError(f"an estimate needs a number for {option('epsilon')}, not 'auto'")
     checked = request.criteria_for(labelled)
     warn_of_unsuited_values(labelled, checked)
-    _load_kernels(request.top)
+    load_kernels(bool(request.top))
     search = Search(labelled, request.top, Limits(), n_jobs=1, progress=False)
     started = time.process_time()
     found, stop = search.run(checked, seconds / 2)
@@ -122,12 +122,6 @@ def estimate(
     if not _is_short(work.expected, clusters.expected) or work.high == math.inf:
         advice = _advise(labelled, checked, found, request.top, seconds)
     return Estimate(Range(*(figure / 3600 for figure in work)), clusters, False, advice)
-
-
-def _load_kernels(top: int | None) -> None:
-    """Compile or load them on a tiny case, so that no timing includes that."""
-    tiny = Search(as_matrix(np.ones((3, 3))), top, Limits(), n_jobs=1, progress=False)
-    tiny.run(Criteria(0.1, 2, 2), None)
 
 
 def _sample(matrix: Matrix, criteria: Criteria, seconds: float, least_area: int = 0) -> np.ndarray:

@@ -1,13 +1,17 @@
 """One whole search: plan its routes, open a runner, and gather the findings."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from dmc.criteria import Criteria
 from dmc.execution.cores import count_threads
 from dmc.execution.journal import Journal
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner
+from dmc.io.convert import as_matrix
 from dmc.matrix import Matrix
 from dmc.mining.findings import NOTHING, AllFindings, Batch, Limits
 from dmc.mining.kernels.halting import halting
@@ -48,3 +52,12 @@ class Search:
             with halting(routes.halted, time_limit):
                 stop = run_search(routes, queue, findings, runner, shown)
         return findings.combine(), stop
+
+
+@cache
+def load_kernels(with_top: bool) -> None:
+    """Compile or load them on a tiny case, so that no time limit or timing includes that."""
+    tiny = Search(
+        as_matrix(np.ones((3, 3))), 1 if with_top else None, Limits(), n_jobs=1, progress=False
+    )
+    tiny.run(Criteria(0.1, 2, 2), None)

@@ -22,6 +22,9 @@ TABLE_1 = {
     (50, 7): (11, 4200, 961),
     (50, 8): (0, 0, 0),
 }
+HARD = (
+    " overlap overlap-noisy outlier long long-variants long-many long-gasch change change-leukemia"
+)
 WORKLOADS = (
     "table1 yeast elutriation arabidopsis planted planted-tight wide cohort compendium atlas"
 )
@@ -54,11 +57,11 @@ def test_table_1(min_rows, min_cols):
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    [*((name, "float64") for name in WORKLOADS.split()), ("elutriation", "float32")],
+    [*((name, "float64") for name in (WORKLOADS + HARD).split()), ("elutriation", "float32")],
 )
 def test_workload(name, dtype):
     workloads = shared_script("workloads")
-    options = dict(vars(workloads.WORKLOADS[name]))
+    options = dict(vars((workloads.WORKLOADS | workloads.HARD)[name]))
     result = dmc.mine(options.pop("load")().astype(dtype), **options)
     assert workloads.fingerprint(pairs_of(result)) == workloads.answer(name)
 
