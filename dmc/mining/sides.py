@@ -18,6 +18,8 @@ def should_transpose(values: np.ndarray, usable: np.ndarray, shifting: Shifting)
     rate = float(np.mean(spreads <= thresholds.window + shifting.margin))
     by_columns = _log_cost(rows, columns, thresholds, rate)
     by_rows = _log_cost(columns, rows, thresholds.transposed(), rate)
+    if thresholds.min_columns == columns:
+        return False  # there is only one set of columns to try
     if 2 * thresholds.min_columns > columns and thresholds.min_genes < thresholds.min_columns:
         return True  # two genes seldom agree in most samples, but two samples do in a few genes
     return by_rows + math.copysign(math.log(CAUTION), rows - columns) < by_columns

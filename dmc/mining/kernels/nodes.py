@@ -22,13 +22,15 @@ from dmc.mining.kernels.candidates import (
 from dmc.mining.kernels.closing import ELSEWHERE, EXTENDABLE, close
 from dmc.mining.kernels.colouring import COLOURS_AT_ONCE, drop_colourable, keep_near_uncoloured
 from dmc.mining.kernels.cores import peel
+from dmc.mining.kernels.graph import as_group, list_usable
+from dmc.mining.kernels.halting import check_halted
 from dmc.mining.kernels.histogram import cut_strips, screen
 from dmc.mining.kernels.pairs import find_partners, may_have_range
 from dmc.mining.kernels.parts import split
 from dmc.mining.kernels.problem import Problem
 from dmc.mining.kernels.ranges import order_pair
 from dmc.mining.kernels.seeds import in_home_block, lacking_at_home, may_join
-from dmc.mining.kernels.workspace import COLUMNS, PARTS, Workspace, reserve
+from dmc.mining.kernels.workspace import ALIVE, COLUMNS, PARTS, Workspace, reserve
 
 MANY_CANDIDATES = 8  # with fewer, work that serves them all does not pay
 LANES_PER_ROUND = 6  # candidates that repay a round of colouring them together
@@ -167,6 +169,8 @@ def narrow(problem: Problem, work: Workspace, frame: np.record) -> bool:
     """Survey the candidates of a node that has just taken a column."""
     least, needed = problem.min_genes, problem.min_columns - frame.chosen
     group = work.pool[frame.group : frame.group + work.state[0].words]
+    if frame.last - frame.first == needed > 1:
+        return _take_all(problem, work, frame, group)
     size, doubtful = size_of(group), 0
     for slot in range(frame.first, frame.last):
         doubtful += work.candidates[slot].size < size
@@ -188,6 +192,27 @@ def narrow(problem: Problem, work: Workspace, frame: np.record) -> bool:
         if not survey(problem, work, frame, first, last, wanted - (first - frame.first)):
             return False
     return thin_out(work, frame, least, problem.min_columns)
+
+
+@inner
+def _take_all(problem: Problem, work: Workspace, frame: np.record, group: np.ndarray) -> bool:
+    """Take every candidate, since none can be spared. Thinning has left the genes that all keep."""
+    peeled_at, listed = frame.chosen, work.bitsets[ALIVE, : len(group)]
+    for slot in range(frame.first, frame.last):
+        check_halted(problem)
+        if not may_join(problem, work.chosen[: frame.chosen], work.candidates[slot].column):
+            return False
+        work.chosen[frame.chosen] = work.candidates[slot].column
+        frame.chosen += 1
+        if frame.chosen < 2 * peeled_at and slot < frame.last - 1:
+            fill(listed, list_usable(problem, work, frame.chosen, group))
+            as_group(listed, work.listing.positions, group)
+        elif peel(problem, work, frame.chosen, group):
+            peeled_at = frame.chosen
+        else:
+            return False
+    frame.last = frame.first
+    return keep_near_uncoloured(problem, work, frame.chosen, group) >= problem.min_genes
 
 
 @inner
