@@ -70,7 +70,7 @@ class Estimate:
 
 def _worded(figures: Range, form: Any) -> str:
     if figures.high == math.inf:
-        return f"at least {form(figures.low)}"
+        return f"at least {form(figures.low)}" if figures.low else "none were seen, but some may exist"
     return "about {} ({} to {})".format(*map(form, figures))
 
 

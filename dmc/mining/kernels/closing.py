@@ -9,14 +9,16 @@ import math
 
 import numpy as np
 
-from dmc.jit import inner, signed
+from dmc.jit import inlined, inner, signed
 from dmc.mining.kernels.bitsets import (
+    count_bits,
     fill,
     first_bits,
     flag,
     intersect,
     list_members,
     lowest_bit,
+    size_of,
     words_for,
 )
 from dmc.mining.kernels.halting import check_halted
@@ -29,7 +31,9 @@ from dmc.mining.kernels.vectors import LANES, at_most, load, minus
 from dmc.mining.kernels.workspace import ALIVE, PENDING, Order, Workspace, reserve
 
 THOROUGH_FROM = 5  # candidates; with fewer, walking all their subsets costs little
-EDGES_TRIED = 48  # to rule out columns cheaply, before each is looked at in full
+# Pairs of genes rule out many columns at once. So many are tried before each is looked at in full.
+PAIRS_PER_COLUMN, PAIRS_PER_GENE = 8, 2
+STRIDE, FURTHEST = 7919, 29  # in picking those pairs: a prime, and the most that they lie apart
 
 
 # What `close` finds: nothing; a column that every clique of the node fits, so that none is
@@ -72,7 +76,7 @@ def _list_other_columns(
     problem: Problem, work: Workspace, frame: np.record, genes: np.ndarray
 ) -> int:
     """List the columns that are neither chosen nor candidates, less most that are not free."""
-    chosen, table, width = work.chosen[: frame.chosen], problem.by_gene, problem.by_gene.shape[1]
+    chosen = work.chosen[: frame.chosen]
     others = work.bitsets[PENDING, : words_for(len(problem.exact))]
     find_partners(problem, work, frame.chosen, flag(False))
     fill(others, len(problem.exact))
@@ -82,24 +86,38 @@ def _list_other_columns(
     for slot in range(frame.first, frame.last):
         column = work.candidates[slot].column
         others[column >> 6] &= ~(1 << (column & 63))
-    step = 1 + len(genes) // EDGES_TRIED
-    for index in range(0, len(genes) - step, step):
-        one, two, any_left = genes[index], genes[index + step], 0
-        work.state[0].effort += 4 * len(chosen) + len(others)
-        if not compatible(problem, chosen, one, two):
-            continue
-        base = table[one, chosen[-1]] - table[two, chosen[-1]]
-        for word in range(len(others)):
-            if others[word]:
-                at = LANES * word
-                gaps = minus(
-                    minus(load(table, one * width + at), load(table, two * width + at)), base
-                )
-                others[word] &= at_most(gaps, COARSE_WINDOW) & at_most(-COARSE_WINDOW, gaps)
-                any_left |= others[word]
-        if not any_left:
-            return 0
+    # A free column separates no compatible genes, so try some pairs that are near in the order.
+    left, first, gap = size_of(others), 0, 1
+    for tried in range(PAIRS_PER_GENE * len(genes)):
+        if PAIRS_PER_COLUMN * left <= tried:
+            break
+        first = (first + STRIDE) % len(genes)
+        gap = gap % min(len(genes) - 1, FURTHEST) + 1
+        one, two = genes[first], genes[first + gap if first + gap < len(genes) else first - 1]
+        work.state[0].effort += 20 + 4 * len(chosen) + 2 * len(others)
+        if compatible(problem, chosen, one, two):
+            left = _keep_sparing(problem, chosen, one, two, others)
     return list_members(others, work.numbers)
+
+
+@inlined
+def _keep_sparing(
+    problem: Problem, chosen: np.ndarray, one: int, two: int, columns: np.ndarray
+) -> int:
+    """Keep the columns that leave two genes compatible on coarse values. Gives their number."""
+    upper, lower = problem.by_gene[one], problem.by_gene[two]
+    base, low, high, count = upper[chosen[0]] - lower[chosen[0]], 0, 0, 0
+    for column in chosen:
+        difference = signed(np.int16(upper[column] - lower[column] - base))
+        low, high = min(low, difference), max(high, difference)
+    for word in range(len(columns)):
+        if columns[word]:
+            gaps = minus(minus(load(upper, LANES * word), load(lower, LANES * word)), base)
+            columns[word] &= at_most(gaps, low + COARSE_WINDOW) & at_most(
+                high - COARSE_WINDOW, gaps
+            )
+            count += count_bits(columns[word])
+    return count
 
 
 @inner
