@@ -70,7 +70,9 @@ class Estimate:
 
 def _worded(figures: Range, form: Any) -> str:
     if figures.high == math.inf:
-        return f"at least {form(figures.low)}" if figures.low else "none were seen, but some may exist"
+        return (
+            f"at least {form(figures.low)}" if figures.low else "none were seen, but some may exist"
+        )
     return "about {} ({} to {})".format(*map(form, figures))
 
 

@@ -23,6 +23,7 @@ from dmc.mining.kernels.graph import (
     as_group,
     coarse_graph,
     extremes,
+    keep_listed,
     list_usable,
     neighbours,
 )
@@ -51,6 +52,7 @@ from dmc.mining.kernels.workspace import (
 )
 
 COLOURS_AT_ONCE = 15  # the bits of a positive int16
+LANES_PER_ROUND = 6  # candidates that repay a round of so many colours
 ALL_TAKEN = 2**COLOURS_AT_ONCE - 1
 BIAS = 2**15  # lets one comparison of int16s test both ends of an interval
 
@@ -104,36 +106,40 @@ def drop_colourable(
     """Empty the candidates whose genes need too few colours, 64 candidates at a time.
 
     Each candidate's graph is part of the node's. So one pass over the node's edges colours them
-    all, a candidate in each lane of a vector.
+    all, a candidate in each lane of a vector. The first attempt spends half the colours on the
+    node's own graph, which suits every candidate and leaves far fewer edges.
     """
-    pool, words, (positions, genes) = work.pool, work.state[0].words, work.listing
-    size = list_members(pool[frame.group : frame.group + words], positions)
-    for index in range(size):
-        genes[index] = work.order.genes[positions[index]]
-    reserve(work, work.colours, LANES * size)
-    reserve(work, work.lane_values, LANES * (size + 2))
-    graph = coarse_graph(problem, work, frame.chosen, size)
-    for first in range(start, stop, LANES):
-        candidates = work.candidates[first : min(first + LANES, stop)]
-        _tabulate_lanes(problem, work, graph, candidates)
-        surviving = -1
-        for done in range(0, problem.min_genes - 1, COLOURS_AT_ONCE):
-            if surviving:
-                colours = min(problem.min_genes - 1 - done, COLOURS_AT_ONCE)
-                surviving = _colour_lanes(work, graph, colours)
-        for lane in range(len(candidates)):
-            if not surviving >> lane & 1:
-                candidates[lane].size = 0
+    group, (positions, genes) = work.pool[frame.group :], work.listing
+    for shared in ((problem.min_genes - 1) // 2, 0):
+        slots, count, colours = work.numbers, 0, problem.min_genes - 1 - shared
+        for slot in range(start, stop):
+            slots[count] = slot
+            count += work.candidates[slot].size > 0
+        if count < LANES_PER_ROUND * -(-colours // COLOURS_AT_ONCE):
+            return
+        size = list_members(group[: work.state[0].words], positions)
+        for index in range(size):
+            genes[index] = work.order.genes[positions[index]]
+        graph = coarse_graph(problem, work, frame.chosen, size)
+        if shared:
+            uncoloured = work.bitsets[PENDING, : words_for(size)]
+            work.state[0].effort += 40 * size
+            _colour(graph, shared, uncoloured, work.bitsets)
+            graph = coarse_graph(problem, work, frame.chosen, keep_listed(uncoloured, work.listing))
+        reserve(work, work.colours, LANES * graph.size)
+        reserve(work, work.lane_values, LANES * (graph.size + 3))
+        for first in range(0, count, LANES):
+            _try_colours(problem, work, graph, slots[first : min(first + LANES, count)], colours)
 
 
 @inner
-def _tabulate_lanes(
-    problem: Problem, work: Workspace, graph: Graph, candidates: np.ndarray
+def _try_colours(
+    problem: Problem, work: Workspace, graph: Graph, slots: np.ndarray, colours: int
 ) -> None:
-    """Write each gene's value in each candidate, less its value in the first column."""
-    columns, lanes = work.numbers, len(candidates)
+    columns, lanes = work.strips.positions, len(slots)
     for lane in range(lanes):
-        columns[lane] = candidates[lane].column
+        columns[lane] = work.candidates[slots[lane]].column
+    # Each gene's value in each candidate, less its value in the first column.
     for index in range(graph.size):
         source, target = (
             problem.by_gene[work.listing.genes[index]],
@@ -141,9 +147,16 @@ def _tabulate_lanes(
         )
         first = graph.table[index]
         for lane in range(lanes):
-            target[lane] = source[np.uint32(columns[lane])] - first
+            target[lane] = source[columns[lane]] - first
         work.lanes_uncoloured[index] = first_bits(lanes)
     work.state[0].effort += graph.size * lanes
+    surviving = -1
+    for done in range(0, colours, COLOURS_AT_ONCE):
+        if surviving:
+            surviving = _colour_lanes(work, graph, min(colours - done, COLOURS_AT_ONCE))
+    for lane in range(lanes):
+        if not surviving >> lane & 1:
+            work.candidates[slots[lane]].size = 0
 
 
 @inner

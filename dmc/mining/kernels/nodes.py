@@ -20,7 +20,7 @@ from dmc.mining.kernels.candidates import (
     thin_out,
 )
 from dmc.mining.kernels.closing import ELSEWHERE, EXTENDABLE, close
-from dmc.mining.kernels.colouring import COLOURS_AT_ONCE, drop_colourable, keep_near_uncoloured
+from dmc.mining.kernels.colouring import drop_colourable, keep_near_uncoloured
 from dmc.mining.kernels.cores import peel
 from dmc.mining.kernels.graph import as_group, list_usable
 from dmc.mining.kernels.halting import check_halted
@@ -33,7 +33,6 @@ from dmc.mining.kernels.seeds import in_home_block, lacking_at_home, may_join
 from dmc.mining.kernels.workspace import ALIVE, COLUMNS, PARTS, Workspace, reserve
 
 MANY_CANDIDATES = 8  # with fewer, work that serves them all does not pay
-LANES_PER_ROUND = 6  # candidates that repay a round of colouring them together
 MOST_COLOURED = 4096  # genes, so that no step takes long
 
 
@@ -186,9 +185,7 @@ def narrow(problem: Problem, work: Workspace, frame: np.record) -> bool:
             at_home = slot + 1
     for first, last, wanted in ((frame.first, at_home, lacking), (at_home, frame.last, needed)):
         if doubtful >= MANY_CANDIDATES and size <= MOST_COLOURED:
-            rounds = (least - 2) // COLOURS_AT_ONCE + 1
-            if last - first >= LANES_PER_ROUND * rounds:
-                drop_colourable(problem, work, frame, first, last)
+            drop_colourable(problem, work, frame, first, last)
         if not survey(problem, work, frame, first, last, wanted - (first - frame.first)):
             return False
     return thin_out(work, frame, least, problem.min_columns)
