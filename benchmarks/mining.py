@@ -1,4 +1,4 @@
-"""The exact miner on the ten reference workloads, beside any peer that is given."""
+"""The exact miner on the reference workloads, beside any peer that is given."""
 
 import argparse
 import json
@@ -16,22 +16,28 @@ import dmc
 from benchmarks.common import DMC, SHARED, peak_memory, print_table, run_parts, shared_script, timed
 from benchmarks.peers import run_authors, run_rinclose
 from dmc.criteria import Criteria
+from dmc.mining.search import load_kernels
 
 workloads = shared_script("workloads")
+EVERY = workloads.WORKLOADS | workloads.HARD
 PEERS = {"rinclose": ("RIn-Close", run_rinclose), "authors": ("Authors' program", run_authors)}
 
 
 def load(name: str) -> tuple[pd.DataFrame, Criteria]:
-    fields = dict(vars(workloads.WORKLOADS[name]))
+    fields = dict(vars(EVERY[name]))
     return fields.pop("load")(), Criteria(**fields)
+
+
+def options_of(criteria: Criteria) -> dict:
+    return {name: value for name, value in asdict(criteria).items() if value not in (None, ())}
 
 
 def time_mining(
     matrix: pd.DataFrame, criteria: Criteria, jobs: int
 ) -> tuple[float, dmc.Biclusters]:
-    job = partial(dmc.mine, matrix, **asdict(criteria), n_jobs=jobs, progress=False)
+    job = partial(dmc.mine, matrix, **options_of(criteria), n_jobs=jobs, progress=False)
     seconds, _ = timed(job)
-    return timed(job, repeats=9 if seconds < 2 else 2)
+    return timed(job, repeats=9 if seconds < 0.5 else 3 if seconds < 5 else 1)
 
 
 def speed(args: argparse.Namespace) -> None:
@@ -39,7 +45,7 @@ def speed(args: argparse.Namespace) -> None:
     peers = {key: peer for key, peer in PEERS.items() if getattr(args, key)}
 
     def rows() -> Iterator[list[object]]:
-        for name in args.only or workloads.WORKLOADS:
+        for name in args.only or EVERY:
             matrix, criteria = load(name)
             seconds, result = time_mining(matrix, criteria, jobs=1)
             found = workloads.fingerprint((each.rows, each.columns) for each in result)
@@ -47,8 +53,10 @@ def speed(args: argparse.Namespace) -> None:
             yardstick = min(workloads.yardstick(matrix) for _ in range(3))
             row = [name, "{:,} x {:,}".format(*matrix.shape), count, seconds, seconds / yardstick]
             row.append(budgets[name]["budget"])
+            if peers:
+                row.append(whole_process(name) if matrix.size <= args.peer_cells else "not run")
             for key, (_, run_peer) in peers.items():
-                if matrix.size > args.peer_cells:
+                if matrix.size > args.peer_cells or criteria.min_change:
                     row += ["not run", ""]
                     continue
                 theirs, outcome = run_peer(getattr(args, key).resolve(), matrix, criteria, args.cap)
@@ -59,6 +67,7 @@ def speed(args: argparse.Namespace) -> None:
             yield row
 
     header = ["Workload", "Shape", "Biclusters", "dmc, s", "Yardsticks", "Budget"]
+    header += ["dmc's process, s"] if peers else []
     print_table(header + [x for title, _ in peers.values() for x in (title, "Times dmc")], rows())
 
 
@@ -71,7 +80,7 @@ def cores(_: argparse.Namespace) -> None:
 
 
 def command_for(name: str, folder: str) -> list[str]:
-    workload, path = workloads.WORKLOADS[name], Path(folder, "matrix.tsv")
+    workload, path = EVERY[name], Path(folder, "matrix.tsv")
     workload.load().to_csv(path, sep="\t")
     return [
         *DMC,
@@ -83,6 +92,13 @@ def command_for(name: str, folder: str) -> list[str]:
         "--overwrite",
         "-q",
     ]
+
+
+def whole_process(name: str) -> float:
+    """The command from start to end, reading and writing included, as the peers are timed."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*command_for(name, folder), "--jobs=1"]
+        return timed(partial(subprocess.run, command, capture_output=True, check=True))[0]
 
 
 def memory(_: argparse.Namespace) -> None:
@@ -110,30 +126,66 @@ def process(args: argparse.Namespace) -> None:
 
 
 def estimates(_: argparse.Namespace) -> None:
-    """Most workloads end within the default 4 s, so each also gets a tenth of its own time."""
-    cases = {name: partial(load, name) for name in workloads.WORKLOADS}
-    for name, file, epsilon, rows, columns in (
-        ("gasch, 0.12, 30 x 6", "gasch.tsv.gz", 0.12, 30, 6),
-        ("elutriation, 0.38", "elutriation.tsv", 0.38, 20, 5),
-    ):
-        case = workloads.real(file), Criteria(epsilon, rows, columns, "shifting")
-        cases[name] = lambda case=case: case
+    """The workloads that outlast the search in an estimate of the default length."""
+    cases = {name: partial(load, name) for name in ("atlas", "long-many", "dense")}
+    cases["elutriation at 0.38"] = lambda: (
+        load("elutriation")[0],
+        Criteria(0.38, 20, 5, "shifting"),
+    )
 
     def table() -> Iterator[list[object]]:
         for name, make in cases.items():
             matrix, criteria = make()
-            options = asdict(criteria)
-            unlimited = {"max_clusters": None, "max_gb": None, "n_jobs": 1, "progress": False}
-            seconds, result = timed(partial(dmc.mine, matrix, **options, **unlimited))
-            row: list[object] = [name, seconds, len(result)]
-            for allowed in (4.0, seconds / 10):
-                projected = dmc.estimate(matrix, seconds=allowed, **options)
-                row.append(_ranged([3600 * x for x in projected.core_hours], ".2g"))
-                row.append(_ranged(projected.clusters, ",.0f"))
-            yield row
+            projected = dmc.estimate(matrix, **options_of(criteria))
+            yield [
+                name,
+                _ranged([3600 * x for x in projected.core_hours], ".2g"),
+                _ranged(projected.clusters, ",.0f"),
+            ]
 
-    header = ["Workload", "Real s", "Real biclusters", "In 4 s: s", "In 4 s: biclusters"]
-    print_table([*header, "In a tenth: s", "In a tenth: biclusters"], table())
+    print_table(["Workload", "Projected s", "Projected biclusters"], table())
+
+
+def questions(_: argparse.Namespace) -> None:
+    """Part of the answer on `ecoli`, each for up to 30 s."""
+    findings, matrix = shared_script("findings"), workloads.ecoli()
+    regulons = findings.gene_sets("compendia/ecoli_regulons.gmt", matrix.index)
+    changing = {"min_rows": 5, "min_cols": 20, "min_change": 4, "top": 20}
+    asked = {
+        "The largest 20": {"epsilon": 1, **changing},
+        "What moves with flgB": {
+            "epsilon": 1.5,
+            "min_rows": 4,
+            "min_cols": 200,
+            "min_change": 2,
+            "with_genes": "b1073",
+            "top": 5,
+        },
+        "The tightest 20": {
+            "epsilon": "auto",
+            "min_rows": 4,
+            "min_cols": 250,
+            "min_change": 4,
+            "top": 20,
+        },
+    }
+
+    def run(options: dict) -> dmc.Biclusters:
+        try:
+            return dmc.mine(matrix, pattern="shifting", **options, time_limit=30, n_jobs=1)
+        except dmc.IncompleteRun as stop:
+            return stop.result
+
+    def rows() -> Iterator[list[object]]:
+        load_kernels(with_top=True)
+        for question, options in asked.items():
+            seconds, result = timed(partial(run, options))
+            in_one = sum(regulons[:, each.rows].mean(axis=1).max() > 0.5 for each in result)
+            figures = len(result), result.metrics["element_sum"], int(in_one)
+            yield [question, result.parameters["epsilon"], seconds, result.complete, *figures]
+
+    header = ["Question", "epsilon", "Seconds", "Complete", "Biclusters", "Total area"]
+    print_table([*header, "Mostly in one regulon"], rows())
 
 
 def _ranged(figures: list[float], style: str) -> str:
@@ -148,5 +200,5 @@ if __name__ == "__main__":
     parser.add_argument("--cap", type=float, default=60, help="seconds that a peer may take")
     parser.add_argument("--peer-cells", type=int, default=10**7, help="peers skip larger matrices")
     parser.add_argument("--only", action="append", metavar="WORKLOAD")
-    parts = {part.__name__: part for part in (speed, cores, memory, process, estimates)}
+    parts = {part.__name__: part for part in (speed, cores, memory, process, estimates, questions)}
     run_parts(parts, parser)

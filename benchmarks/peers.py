@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dmc.criteria import Criteria, compared_values, slack, window
+from dmc.criteria import Criteria, compared_values, window
 
 MEMORY_CAP = 8 * 2**30
 RINCLOSE_MISSING = 999999  # its default marker
@@ -26,7 +26,7 @@ class PeerRun(NamedTuple):
 def run_rinclose(program: Path, matrix: pd.DataFrame, criteria: Criteria, cap: float) -> PeerRun:
     """RIn-Close's `chv` finds shifting patterns, so it is given the logs of a scaling case."""
     values = compared_values(matrix.to_numpy(float), criteria.pattern, criteria.zero_as)
-    tolerance = window(criteria.epsilon, criteria.pattern) + slack(values, criteria.pattern)
+    tolerance = window(criteria.epsilon, criteria.pattern) + 1e-9  # for decimal ties
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "in"), np.nan_to_num(values, nan=RINCLOSE_MISSING), fmt="%.15g")
         sizes = criteria.min_rows, criteria.min_cols

@@ -12,6 +12,7 @@ from dmc.cli.output import add_output_options, add_pruning_options, run_and_stor
 from dmc.criteria import PATTERNS
 from dmc.errors import InputError
 from dmc.io.folder import claim_folder
+from dmc.io.wild import about_wild, find_wild
 from dmc.matrix import Matrix
 from dmc.mining.advice import what_to_loosen
 from dmc.mining.api import mine
@@ -95,6 +96,8 @@ def run(args: argparse.Namespace) -> None:
     claim_folder(args.output, args.overwrite, args.resume)
     with execution(args) as place:
         matrix = load_input(args)
+        if about := about_wild(find_wild(matrix)):
+            log.warning("The matrix has %s", about)
         options = asdict(request) | asdict(limits) | place
         result = run_and_store(args, lambda: _mine(matrix, args, options))
     if not len(result):

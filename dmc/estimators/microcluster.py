@@ -54,6 +54,7 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
         with_genes: str | list[str] | None = None,
         with_samples: str | list[str] | None = None,
         top: int | None = None,
+        layer: str | None = None,
         delete: float | None = None,
         merge: float | None = None,
         max_clusters: int | None = MAX_CLUSTERS,
@@ -73,6 +74,7 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
         self.with_genes = with_genes
         self.with_samples = with_samples
         self.top = top
+        self.layer = layer
         self.delete = delete
         self.merge = merge
         self.max_clusters = max_clusters
@@ -83,7 +85,9 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Mine `X`: an array, a sparse matrix or a DataFrame, with NaN for missing cells."""
-        checked = validate_data(self, _genes_in_rows(X), dtype=[np.float64, np.float32], **ACCEPTED)
+        checked = validate_data(
+            self, _genes_in_rows(X, self.layer), dtype=[np.float64, np.float32], **ACCEPTED
+        )
         is_labelled = hasattr(X, "columns") or hasattr(X, "var_names")
         self.result_ = mine(X if is_labelled else checked, **self.get_params())
         self._masks: dict[int, np.ndarray] = {}
@@ -111,7 +115,9 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
 
     def get_submatrix(self, i: int, data: Any) -> Any:
         """The cells of `data` that are in bicluster `i`. Missing values are allowed."""
-        return check_array(_genes_in_rows(data), **ACCEPTED)[np.ix_(*self.get_indices(i))]
+        return check_array(_genes_in_rows(data, self.layer), **ACCEPTED)[
+            np.ix_(*self.get_indices(i))
+        ]
 
     def __dir__(self) -> list[str]:
         # Scikit-learn's own `dir`, and its notebook display, read every attribute that is listed.
@@ -124,6 +130,6 @@ class MicroCluster(BiclusterMixin, DaskEstimator):
         return tags
 
 
-def _genes_in_rows(data: Any) -> Any:
+def _genes_in_rows(data: Any, layer: str | None) -> Any:
     """AnnData keeps genes in columns."""
-    return as_matrix(data).to_frame() if hasattr(data, "var_names") else data
+    return as_matrix(data, layer=layer).to_frame() if hasattr(data, "var_names") else data

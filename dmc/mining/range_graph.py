@@ -22,6 +22,7 @@ def range_graph(
     min_rows: int,
     pattern: str = "scaling",
     zero_as: float | None = None,
+    layer: str | None = None,
 ) -> pd.DataFrame:
     """The range multigraph: for each two columns, each largest set of genes that shares a ratio.
 
@@ -37,7 +38,7 @@ def range_graph(
         the smaller (under shifting, `high - low`).
     """
     criteria = Criteria(epsilon, min_rows, 2, pattern, zero_as=zero_as)
-    labelled = as_matrix(matrix)
+    labelled = as_matrix(matrix, layer=layer)
     shifting = Shifting(labelled.values, criteria)
     compared, window = shifting.convert(labelled.values), shifting.thresholds.window
     off_by = shifting.rounding_floor + shifting.rounding_share * np.abs(compared)
