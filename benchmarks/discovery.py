@@ -1,22 +1,26 @@
 """How well, and how fast, `dmc.discover` does with its defaults, on one core.
 
-The LAS row needs biclustlib to be importable.
+UnPaSt and PyWGCNA run in the interpreter that --peers names, under caps on time and memory.
 """
 
 import argparse
 import json
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import dmc
+from benchmarks import discovery_peers
 from benchmarks.common import peak_memory, print_table, run_parts, shared_script, timed
 
+findings, simulated = shared_script("findings"), shared_script("simulated")
 scores, workloads = shared_script("discovery"), shared_script("workloads")
 discover = partial(dmc.discover, n_jobs=1, progress=False)
+PACKAGES = "UnPaSt", "PyWGCNA"
 
 # `workloads.planted` arguments. The first is `compendium`; the others have 25 times its samples,
 # with blocks of the same width, and of the same share of the samples.
@@ -51,42 +55,94 @@ def recovery(args):
     print_table(["Sigma", "Recovery, mean of 5 seeds", "Worst"], map(row, (0.1, 0.2, 0.3, 0.5)))
 
 
-def yeast(args):
-    matrix = workloads.real("gasch.tsv.gz")
+def biology(args):
+    """The scores against known biology. A peer that passed a cap on some data has a dash there."""
+    finders = {"dmc": lambda matrix: positions(discover(matrix)), **discovery_peers.SIMPLE}
+    if args.peers:
+        finders |= {n: partial(discovery_peers.run, args.peers, n, args.cap) for n in PACKAGES}
+
+    def scores_of(find):
+        failed = []
+
+        def guarded(matrix):
+            found = find(matrix)
+            failed.append(found is None)
+            return found or []
+
+        for label, score in findings.scores(guarded):
+            if "matched by 300" not in label and "balance" not in label:  # these reuse a run
+                incomplete = any(failed)
+                failed.clear()
+            yield label, "-" if incomplete else score
+
+    columns = {n: dict(scores_of(f)) for n, f in finders.items() if n in (args.only or finders)}
+    labels = next(iter(columns.values()))
+    print_table(["Score", *columns], ([n, *(c[n] for c in columns.values())] for n in labels))
+
+
+def speed(args):
+    matrix = findings.table("compendia/ecoli.tsv.gz")
     discover(matrix)  # loads the kernels
-
-    def row(name, seconds, found):
-        biology = scores.biology(found)
-        return name, biology["enriched"], biology["terms"], biology["specific"], seconds
-
-    def table():
-        for seed in range(5):
-            seconds, result = timed(partial(discover, matrix, seed=seed), 1 if seed else 3)
-            if not seed:
-                ours = seconds
-            yield row(f"dmc, seed {seed}" if seed else "dmc", seconds, positions(result))
-        if las := large_average_submatrices():
-            seconds, found = timed(partial(las.run, matrix.to_numpy()))
-            name = f"LAS, 100 restarts ({seconds / ours:.1f} times dmc's time)"
-            yield row(name, seconds, [(each.rows, each.cols) for each in found.biclusters])
-
-    print_table(["gasch", "Enriched of 30", "Distinct terms", "Specific", "Seconds"], table())
+    rows = [("dmc", ours := timed(partial(discover, matrix), 3)[0], 1.0)]
+    for name in PACKAGES if args.peers else ():
+        seconds = discovery_peers.run(args.peers, name, args.cap, matrix, "seconds")
+        rows.append((name, seconds or "-", seconds / ours if seconds else "-"))
+    print_table(["ecoli", "Seconds", "Times dmc's"], rows)
 
 
-def large_average_submatrices():
-    try:
-        from biclustlib.algorithms.las import LargeAverageSubmatrices
-    except ImportError as error:
-        print(f"No LAS: {error}", file=sys.stderr)
-        return None
-    return LargeAverageSubmatrices(num_biclusters=30, randomized_searches=100)
+def overlap(one, other):
+    return len(np.intersect1d(one, other)) / len(np.union1d(one, other))
 
 
-def shuffles(args):
-    values = workloads.real("gasch.tsv.gz").to_numpy()
-    shuffled = (np.random.default_rng(seed).permuted(values, axis=1) for seed in range(20))
-    empty = sum(not len(discover(matrix)) for matrix in shuffled)
-    print_table(["Shuffles of gasch's rows", "With nothing reported"], [(20, empty)])
+def honesty(args):
+    def weakest(matrix, truth):
+        found = positions(discover(matrix))
+        return min(
+            max((min(map(overlap, true, each)) for each in found), default=0.0) for true in truth
+        )
+
+    def signal(name, make):
+        each = [weakest(*make(seed)) for seed in range(10)]
+        return name, float(np.mean(each)), min(each)
+
+    nulls = simulated.NULLS.items()
+    empty = ((n, sum(not len(discover(make(s))) for s in range(20))) for n, make in nulls)
+    print_table(["Nothing to find", "Empty results, of 20"], empty)
+    header = ["Something to find", "Least Jaccard of genes or samples, mean of 10 seeds", "Worst"]
+    print_table(header, (signal(*item) for item in simulated.SIGNALS.items()))
+
+
+def seeds(args):
+    """How many of the first 100 come back: with another seed, and with fewer samples."""
+
+    def row(path):
+        matrix = findings.table(path)
+        first = discover(matrix, top=100)
+        others = discover(matrix, seed=1), discover(matrix.sample(frac=0.9, axis=1, random_state=0))
+        back = (
+            sum(any(overlap(one.rows, each.rows) >= 0.5 for each in other) for one in first)
+            for other in others
+        )
+        return Path(path).name.split(".")[0], *back
+
+    paths = "compendia/ecoli.tsv.gz", "cohorts/leukemia.tsv.gz"
+    print_table(["Of the first 100", "Another seed", "90% of the samples"], map(row, paths))
+
+
+def workers(args):
+    from distributed import Client
+
+    values = np.ascontiguousarray(workloads.planted((20_000, 2000), 30, (300, 15), 0.03))
+
+    def seconds(count):
+        with Client(n_workers=count, threads_per_worker=1, dashboard_address=None) as client:
+            dmc.discover(values[:2000, :100], client=client, progress=False)
+            start = time.perf_counter()
+            dmc.discover(values, client=client, progress=False)
+            return time.perf_counter() - start
+
+    one, two = seconds(1), seconds(2)
+    print_table(["20,000 x 2,000: one worker, s", "Two, s", "Speed-up"], [(one, two, one / two)])
 
 
 def planted_truth(shape, count, size):
@@ -140,4 +196,8 @@ def large(args):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0, help="of the noisy planted matrices")
-    run_parts({part.__name__: part for part in (recovery, yeast, shuffles, large)}, parser)
+    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with both packages")
+    parser.add_argument("--cap", type=float, default=60, help="seconds for a peer on one matrix")
+    parser.add_argument("--only", action="append", metavar="METHOD", help="for biology")
+    parts = biology, speed, honesty, seeds, recovery, large, workers
+    run_parts({part.__name__: part for part in parts}, parser)

@@ -43,4 +43,4 @@ def run(args: argparse.Namespace) -> None:
     print("\nThe search is not exhaustive: it may miss findings.")
     if len(result) and result[0].scores["mine_min_rows"]:
         print("For the exact core of bicluster 0, run `dmc mine` on the same input with")
-        print(f"  {mine_options(result[0].scores, result.pattern)}")
+        print(f"  {mine_options(result[0].scores, result.pattern, result[0].facts)}")

@@ -17,7 +17,7 @@ from dmc.discovery.search import Proposals
 from dmc.discovery.selection import select
 from dmc.discovery.significance import p_values
 from dmc.discovery.tasks import Tasks
-from dmc.discovery.thresholds import as_scores, block_core, module_core
+from dmc.discovery.thresholds import as_facts, as_scores, block_core, module_core
 from dmc.errors import IncompleteRun, InputError, option
 from dmc.execution.blas import one_blas_thread
 from dmc.execution.journal import Journal, digest, open_journal
@@ -195,8 +195,7 @@ def _assemble(
         if each.direction == "both":
             cores.append(block_core(matrix, genes, samples, pattern))
         else:
-            by_activity = preprocessed.samples[np.argsort(each.activity, kind="stable")]
-            cores.append(module_core(matrix, genes, each.weights, by_activity, pattern))
+            cores.append(module_core(matrix, genes, each.weights, pattern))
     return Biclusters(
         matrix,
         Ragged.from_lists(rows),
@@ -215,6 +214,7 @@ def _assemble(
         facts={
             "direction": np.array([each.direction for each in findings], str),
             "edge": np.array(["sharp" if each.sharp else "graded" for each in findings], str),
+            **as_facts(cores, matrix),
         },
         notes={"exhaustive": False, "null": NULL},
     )

@@ -6,6 +6,7 @@ from dmc.io.convert import row_blocks
 from dmc.matrix import Matrix
 from dmc.preprocess.preprocessed import Preprocessed
 
+PRIOR_SAMPLES = 4  # the weight of the typical variance in a gene's own, as in a moderated t test
 FLOOR_TIES = 3
 RESOLUTION_CELLS = 1_000_000  # enough to see how finely values were rounded
 
@@ -35,6 +36,10 @@ class Data:
         if self._floors is not None:
             low = [(block == self._floors).sum(axis=1) for block in row_blocks(matrix.values)]
             self.usable &= np.concatenate(low)[preprocessed.genes] < self.shape[1] - 1
+        # With few samples, a quiet gene follows any split closely by chance. Correlations that are
+        # taken with these lengths hold it back.
+        lengths = np.sqrt(self.shape[1] * self.spreads**2 + PRIOR_SAMPLES * self.spread**2)
+        self.lengths = np.where(self.usable, lengths, np.inf).astype(np.float32)
 
     def rows(self, genes: np.ndarray) -> np.ndarray:
         """Some genes about their means, with NaN for a cell that is no evidence."""

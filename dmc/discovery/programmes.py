@@ -21,7 +21,6 @@ from dmc.preprocess.gene_view import standardised, unit_rows
 CLUSTERED_SAMPLES, CLUSTERED_AXES, FORKS = 2000, 15, 12  # of the samples' own tree
 BRANCH_SEEDS, SEEDS_PER_TASK = 300, 50
 MARKERS, ROUNDS = 30, 3  # a split is refitted so often, to so many genes
-PRIOR_SAMPLES = 4  # the weight of the typical variance in a gene's own, as in a moderated t test
 SAME_SPLIT = 0.8  # a correlation
 FEW_GENES = 10
 # A member's fit and its change, as shares of the best genes'. The fit's edge is the widest gap.
@@ -32,7 +31,7 @@ def find_splits(
     values: Shared[np.ndarray], data: Data, tree: GeneTree, effort: int, tasks: Tasks
 ) -> Iterator[Record]:
     """Activities that split the samples: first from groups of samples, then from branches."""
-    lengths = _moderated_lengths(data)
+    lengths = data.lengths
     yield from tasks.run(_from_groups, values, [(tree.samples, _sample_groups(tree), lengths)])
     branches = list(islice(tree.branches(), BRANCH_SEEDS * effort))
     parts = [(part, lengths) for part in batches(branches, SEEDS_PER_TASK)]
@@ -43,7 +42,7 @@ def best_programmes(data: Data, records: Sequence[Record]) -> Iterator[Finding]:
     """The distinct splits that have genes enough: from branches and from groups in turn."""
     if not records:
         return
-    values, lengths = data.values, _moderated_lengths(data)
+    values, lengths = data.values, data.lengths
     taken: list[np.ndarray] = []
 
     def distinct(activities: Iterable[np.ndarray]) -> Iterator[Finding]:
@@ -63,12 +62,6 @@ def best_programmes(data: Data, records: Sequence[Record]) -> Iterator[Finding]:
     best = (activity for _, activity in sorted(refitted, key=lambda pair: -pair[0]))
     for pair in zip_longest(distinct(best), distinct(records[0]["activities"])):
         yield from filter(None, pair)
-
-
-def _moderated_lengths(data: Data) -> np.ndarray:
-    """With few samples, a quiet gene follows any split closely by chance. This holds it back."""
-    lengths = np.sqrt(data.shape[1] * data.spreads**2 + PRIOR_SAMPLES * data.spread**2)
-    return np.where(data.usable, lengths, np.inf).astype(np.float32)
 
 
 def _sample_groups(tree: GeneTree) -> np.ndarray:
@@ -121,7 +114,7 @@ def _refit(
     explained = np.einsum("ij,ij->i", sides, refitted) ** 2
     evenness = entropy(high.mean(axis=1).clip(1e-9, 1 - 1e-9))
     gains = _gains(best, values.shape[1]).sum(axis=1)
-    return gains * explained / (1.01 - explained) * evenness, refitted
+    return gains * explained / (1.01 - explained) * np.sqrt(evenness), refitted
 
 
 def _gains(correlations: np.ndarray, width: int) -> np.ndarray:

@@ -9,9 +9,9 @@ from dmc.preprocess.gene_view import standardised, unit_rows
 SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices
 SAME_CELLS = 0.25  # of the smaller of two blocks
 OWN_CORRELATION = 0.3  # that a module near another must keep without that one's activity
-STRAY_FIT = 0.5  # genes added to a module are strays if they fit less than this share as well
+STRAY_FIT = 1 / 3  # genes added to a module are strays if they fit less than this share as well
 KEPT_SHARE = 0.6  # of its correlation, without the nearest activity, if it has other genes
-FEW_NEW = 0.1
+FEW_NEW = 0.1  # a share, of genes or of variance, that adds nothing worth a finding
 
 
 def _sides(module: Finding) -> np.ndarray:
@@ -94,6 +94,17 @@ class TakenModules(Taken):
         shared = len(np.intersect1d(module.samples, samples, assume_unique=True))
         has_same_samples = shared > SAME_SAMPLES * (len(module.samples) + len(samples) - shared)
         return has_same_samples and self._holds[module.genes].any(axis=1).mean() > 1 - FEW_NEW
+
+    def new_part(self, programme: Finding) -> tuple[np.ndarray | None, np.ndarray]:
+        """What the two nearest splits or activities leave of its split, if much; and those two."""
+        left, earlier = _sides(programme), np.vstack([self._splits, self._activities])
+        known = []
+        for _ in range(2):
+            known.append(nearest := earlier[np.abs(earlier @ left).argmax()])
+            left = left - (left @ nearest) * nearest
+            earlier = earlier - np.outer(earlier @ nearest, nearest)
+            earlier = unit_rows(earlier) * (np.linalg.norm(earlier, axis=1, keepdims=True) > 0.01)
+        return (unit_rows(left) if left @ left > FEW_NEW else None), np.array(known)
 
     def better_explained(self, programme: Finding) -> np.ndarray:
         """Which of its genes follow its split better than any earlier split or activity."""

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 FIRST_PROGRAMMES = 10
 PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
+BEST_GENES = 10
 OWN_SHARE = 0.1  # of a programme's genes must follow it better than any earlier finding
 
 
@@ -45,7 +46,7 @@ def _in_turn(
 ) -> Iterator[Finding]:
     """Data hold far more modules than programmes, so the modules' share grows down the list."""
     for turn in count():
-        found = [*islice(programmes, 1), *islice(modules, 1 + turn // 2), *islice(blocks, 1)]
+        found = [*islice(programmes, 1), *islice(modules, 1 + turn), *islice(blocks, 1)]
         if not found:
             return
         yield from found
@@ -71,14 +72,30 @@ class Selection:
 
     def try_programme(self, programme: Finding) -> Finding | None:
         # The genes of an earlier finding would make any split near its own significant.
-        own = self._modules.better_explained(programme)
-        if own.mean() < OWN_SHARE:
-            return None
-        if not own.all() and not self._evidence(programme.genes[own], programme.weights[own]):
-            return None
-        if not (found := self._confirm(programme)):
+        is_new = self._has_own_genes(programme) or self._divides_further(programme)
+        if not (is_new and (found := self._confirm(programme))):
             return None
         return found._replace(stability=self._resampler.of_programme(found))
+
+    def _has_own_genes(self, programme: Finding) -> bool:
+        own = self._modules.better_explained(programme)
+        if own.all() or own.mean() < OWN_SHARE:
+            return bool(own.all())
+        return bool(self._evidence(programme.genes[own], programme.weights[own]))
+
+    def _divides_further(self, programme: Finding) -> bool:
+        """Whether some genes follow what is new in its split, as a subtype's do within its type."""
+        data, (new, known) = self._data, self._modules.new_part(programme)
+        if new is None:
+            return False
+        products = data.values @ np.vstack([new, known]).T
+        left = data.lengths**2 - np.square(products[:, 1:]).sum(axis=1)
+        fits = products[:, 0] / np.sqrt(np.maximum(left, 1e-30))
+        best = np.argsort(-np.abs(fits), kind="stable")[:BEST_GENES]
+        genes, signs = self._null.tested_part(best, fits[best])
+        rows = data.rows(genes)
+        rows -= np.nan_to_num(rows) @ known.T @ known
+        return self._null.test_module(genes, signs, rows) >= self._needed
 
     def try_module(self, branch: Branch, tree: GeneTree) -> Finding | None:
         values, (genes, signs) = self._data.values, branch

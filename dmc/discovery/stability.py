@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dmc.discovery.data import Data
+from dmc.discovery.data import PRIOR_SAMPLES, Data
 from dmc.discovery.finding import Finding
 from dmc.discovery.modules import GeneTree
 
@@ -30,10 +30,13 @@ class Resampler:
         return self._by_correlation(points[pool] @ axes[_some(len(axes))].T, signs)
 
     def of_programme(self, programme: Finding) -> float:
-        data = self._data
-        pool = _pool(programme.genes, np.abs(data.values @ programme.activity) / data.spreads)
-        rows = data.values[pool, _some(data.shape[1])] - data.levels[pool, None]
-        return self._by_correlation(rows / data.spreads[pool, None], np.sign(programme.weights))
+        data, some = self._data, _some(self._data.shape[1])
+        changes = np.abs(data.values @ programme.activity)
+        can_join = changes >= changes[programme.genes].min()
+        pool = _pool(programme.genes, np.where(can_join, changes / data.lengths, -np.inf))
+        rows = (data.values[pool, some] - data.levels[pool, None]) / data.spread
+        prior = PRIOR_SAMPLES / data.shape[1]
+        return self._by_correlation(rows, np.sign(programme.weights), prior)
 
     def of_block(self, block: Finding) -> float:
         gaps = self._data.values[:, block.samples] - block.activity
@@ -43,13 +46,16 @@ class Resampler:
         counts = self._draws(len(block.samples))
         return _staying((gaps @ counts) ** 2 - gaps**2 @ counts, len(block.genes))
 
-    def _by_correlation(self, rows: np.ndarray, signs: np.ndarray) -> float:
+    def _by_correlation(self, rows: np.ndarray, signs: np.ndarray, prior: float = 0) -> float:
+        """`prior` is added to each gene's variance."""
         count, counts = len(signs), self._draws(rows.shape[1])
         rows[:count] *= signs[:, None]
         profiles = np.tile(rows[:count].sum(axis=0), (len(rows), 1))
         profiles[:count] -= rows[:count]
         means, profile_means = rows @ counts, profiles @ counts
-        variances = (rows**2 @ counts - means**2) * (profiles**2 @ counts - profile_means**2)
+        variances = (rows**2 @ counts - means**2 + prior) * (
+            profiles**2 @ counts - profile_means**2
+        )
         shared = (rows * profiles) @ counts - means * profile_means
         return _staying(np.abs(shared) / np.sqrt(np.maximum(variances, 1e-30)), count)
 
@@ -69,7 +75,7 @@ def _some(width: int) -> slice:
 def _pool(members: np.ndarray, closeness: np.ndarray) -> np.ndarray:
     """The members, then their rivals."""
     closeness[members] = -np.inf
-    count = min(RIVALS * len(members), len(closeness) - len(members))
+    count = min(RIVALS * len(members), int(np.count_nonzero(closeness > -np.inf)))
     return np.concatenate([members, np.sort(np.argpartition(-closeness, count)[:count])])
 
 

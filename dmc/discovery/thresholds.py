@@ -1,6 +1,7 @@
 """A finding's exact core, and the thresholds at which `mine` finds it."""
 
 import math
+import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ import numpy as np
 from dmc.criteria import compared_values
 from dmc.matrix import Matrix
 
-CORE_GENES, STRONGEST_GENES = 4, 12  # a module's core is so many, of so many
-CORE_SAMPLES = 5  # from each end of its activity
+CORE_GENES, STRONGEST_GENES = 4, 16  # a module's core is up to so many, of so many
+SECONDS = 10
+MOST_MISFIT = 0.5  # of their change: any looser, and flat genes fit as well
+MOST_UNUSABLE = 0.02  # of a core gene's values
 
 
 class Core(NamedTuple):
@@ -23,30 +26,30 @@ class Core(NamedTuple):
 
 
 def module_core(
-    matrix: Matrix, genes: np.ndarray, weights: np.ndarray, by_activity: np.ndarray, pattern: str
+    matrix: Matrix, genes: np.ndarray, weights: np.ndarray, pattern: str
 ) -> Core | None:
-    """A few strong genes that run parallel, where the module is most on and most off.
+    """A few of its strongest genes that run parallel through all samples, on and off.
 
-    Its own samples alone would not do: there it may be flat, and so are thousands of other genes.
+    In its own samples alone it may be flat, as thousands of other genes are. And asking for fewer
+    samples than all makes very many biclusters of the same genes.
     """
-    sign = 1 if (weights > 0).sum() >= min(CORE_GENES, len(genes) / 2) else -1
-    strongest = np.argsort(-sign * weights, kind="stable")[: np.count_nonzero(sign * weights > 0)]
-    genes = genes[strongest[:STRONGEST_GENES]]
-    compared = _minable(matrix.take(genes, by_activity), pattern)
-    usable = np.flatnonzero(~np.isnan(compared[:2]).any(axis=0))
-    ends = np.union1d(usable[:CORE_SAMPLES], usable[-CORE_SAMPLES:])
-    whole = ~np.isnan(compared[:, ends]).any(axis=1)
-    genes, cells = genes[whole], compared[whole][:, ends]
-    if min(cells.shape) < 2:
+    genes = genes[np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]]
+    genes = genes[: 4 * STRONGEST_GENES]
+    compared = _minable(matrix.take(genes), pattern)
+    kept = np.flatnonzero(np.isnan(compared).mean(axis=1) <= MOST_UNUSABLE)[:STRONGEST_GENES]
+    if len(kept) < 2:
         return None
     # How far each two genes are from parallel, beside how much they change.
-    changes = np.ptp(cells, axis=1)
-    misfits = _spreads(cells) / np.maximum(np.minimum.outer(changes, changes), 1e-12)
-    nearest = np.argsort(misfits, axis=1, kind="stable")[:, :CORE_GENES]
-    kept = np.sort(
-        nearest[misfits[nearest[:, :, None], nearest[:, None]].max(axis=(1, 2)).argmin()]
-    )
-    return _core(genes[kept], by_activity[ends], cells[kept], pattern)
+    changes = _ranges(compared[kept])
+    misfits = _spreads(compared[kept]) / np.maximum(np.minimum.outer(changes, changes), 1e-12)
+    for size in range(CORE_GENES, 1, -1):
+        sets = np.argsort(misfits, axis=1, kind="stable")[:, :size]
+        worst = misfits[sets[:, :, None], sets[:, None]].max(axis=(1, 2))
+        if worst.min() <= MOST_MISFIT or size == 2:
+            kept = kept[sets[worst.argmin()]]
+            samples = np.flatnonzero(~np.isnan(compared[kept]).any(axis=0))
+            return _core(genes[kept], samples, compared[kept][:, samples], pattern)
+    return None
 
 
 def block_core(matrix: Matrix, genes: np.ndarray, samples: np.ndarray, pattern: str) -> Core | None:
@@ -66,27 +69,35 @@ def block_core(matrix: Matrix, genes: np.ndarray, samples: np.ndarray, pattern: 
 
 
 def as_scores(cores: list[Core | None]) -> dict[str, np.ndarray]:
-    figures = [
-        (core.epsilon, core.min_change, len(core.genes), len(core.samples))
-        if core
-        else (np.nan, np.nan, 0, 0)
-        for core in cores
-    ]
-    epsilon, change, rows, columns = np.array(figures, float).reshape(-1, 4).T
+    nothing = Core(np.zeros(0), np.zeros(0), np.nan, np.nan)
+    filled = [core or nothing for core in cores]
     return {
-        "mine_epsilon": epsilon,
-        "mine_min_change": change,
-        "mine_min_rows": rows.astype(np.int64),
-        "mine_min_cols": columns.astype(np.int64),
+        "mine_epsilon": np.array([core.epsilon for core in filled], float),
+        "mine_min_change": np.array([core.min_change for core in filled], float),
+        "mine_min_rows": np.array([len(core.genes) for core in filled], np.int64),
+        "mine_min_cols": np.array([len(core.samples) for core in filled], np.int64),
     }
 
 
-def mine_options(scores: Mapping[str, float], pattern: str) -> str:
-    """One finding's thresholds, as `dmc mine` takes them."""
-    return (
-        f"--pattern {pattern} --epsilon {scores['mine_epsilon']:g}"
-        f" --min-rows {scores['mine_min_rows']:.0f} --min-cols {scores['mine_min_cols']:.0f}"
-    )
+def as_facts(cores: list[Core | None], matrix: Matrix) -> dict[str, np.ndarray]:
+    names = [str(matrix.genes[core.genes[0]]) if core else "" for core in cores]
+    return {"mine_with_gene": np.array(names, str)}
+
+
+def mine_options(
+    scores: Mapping[str, float], pattern: str, facts: Mapping[str, str] | None = None
+) -> str:
+    """One finding's thresholds, as `dmc mine` takes them. Old results have only the first three."""
+    words = [
+        f"--pattern {pattern} --epsilon {scores['mine_epsilon']:g}",
+        f"--min-rows {scores['mine_min_rows']:.0f} --min-cols {scores['mine_min_cols']:.0f}",
+    ]
+    if change := scores.get("mine_min_change"):
+        words.append(f"--min-change {change:g}")
+    if gene := (facts or {}).get("mine_with_gene"):
+        # Hundreds of genes may run nearly parallel, and make a flood of overlapping answers.
+        words.append(f"--with-gene={shlex.quote(gene)} --top 1 --time-limit {SECONDS}")
+    return " ".join(words)
 
 
 def _minable(cells: np.ndarray, pattern: str) -> np.ndarray:
@@ -100,15 +111,19 @@ def _minable(cells: np.ndarray, pattern: str) -> np.ndarray:
 
 def _spreads(cells: np.ndarray) -> np.ndarray:
     """For each two rows, the range of their differences."""
-    return np.array([np.ptp(cells - row, axis=1) for row in cells])
+    return np.array([_ranges(cells - row) for row in cells])
+
+
+def _ranges(cells: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(cells, axis=1) - np.fmin.reduce(cells, axis=1)
 
 
 def _core(genes: np.ndarray, samples: np.ndarray, cells: np.ndarray, pattern: str) -> Core:
     spread = _spreads(min(cells, cells.T, key=len)).max()  # the same either way round
-    change = np.ptp(cells, axis=1).min()
+    change = _ranges(cells).max() - 1.01 * spread  # of any gene that can join, after rounding
     if pattern == "scaling":
         spread, change = np.expm1(np.minimum([spread, change], 700))
-    return Core(np.sort(genes), np.sort(samples), _rounded(spread, 1), _rounded(change, -1))
+    return Core(genes, samples, _rounded(spread, 1), _rounded(change, -1))
 
 
 def _rounded(value: float, direction: int) -> float:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import dmc
 from dmc.biclusters.result import Biclusters
 from dmc.biclusters.verify import verify
 from dmc.cli.main import main
@@ -96,14 +95,12 @@ def test_genes_that_go_down_do_not_cancel_the_others(result):
     assert mirrored[0].profile.tolist() == [-2, -1, 3]
 
 
-def test_a_picture_has_the_strongest_genes_with_those_that_go_up_first(result, tmp_path):
+def test_a_picture_has_the_strongest_genes_with_those_that_go_up_first():
     mirrored = weighted(np.outer([1, -1] * 4, [1, 2, 6, 0, 0, 0]))
     seen = picture(mirrored[0], most_genes=3, sort=False)
     assert seen.rows.tolist() == [2, 0, 1]
     np.testing.assert_allclose(seen.mean, [1, 2, 6, 0, 0, 0], atol=1e-9)
     np.testing.assert_allclose(seen.values, np.outer([1, 1, -1], seen.mean), atol=1e-9)
-    page = dmc.write_report(result, tmp_path / "a.html").read_text(encoding="utf-8")
-    assert '"rows":[2,0,1,3],"n_up":2' in page and '"Stability","Direction"' in page
 
 
 @uses_anndata

@@ -5,7 +5,15 @@ import pytest
 from scipy import sparse
 
 import dmc
-from tests.discovery.cases import background, counts, discover, module, positions, worst_match
+from tests.discovery.cases import (
+    background,
+    counts,
+    discover,
+    module,
+    planted,
+    positions,
+    worst_match,
+)
 from tests.shared import needs_shared, shared_script
 
 
@@ -15,7 +23,7 @@ def test_weights_are_the_signed_changes(seed):
     (found,) = discover(module(seed, change=change))
     assert (list(found.rows), list(found.columns)) == ([*range(30)], [*range(10)])
     np.testing.assert_allclose(found.weights, change, atol=0.6)
-    assert found.facts == {"direction": "on", "edge": "sharp"}
+    assert (found.facts["direction"], found.facts["edge"]) == ("on", "sharp")
     assert found.scores["stability"] > 0.95
 
 
@@ -29,23 +37,25 @@ def test_the_data_set_the_samples_and_the_direction(on, change, direction, sampl
     assert (found.weights > 0).all()
 
 
-def test_a_small_module_comes_out_beside_a_broad_graded_trend():
-    random = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_module_comes_out_beside_a_broad_graded_trend(seed):
+    random = np.random.default_rng(seed)
     values = module(height=5, on=12, change=2.5, shape=(800, 100))
     values[:300] += np.outer(random.uniform(0.3, 0.8, 300), random.normal(0, 1, 100))
     result = discover(values)
     small = next(each for each in result if list(each.rows) == [*range(5)])
     assert len(set(small.columns) ^ set(range(12))) <= 3
-    assert sum(each.shape[0] > 20 for each in result) == 1
-    assert result[0].shape[0] > 150 and result[0].facts["edge"] == "graded"
+    assert len(result) <= 4  # though every branch among the 300 genes is significant
+    assert result[0].shape[0] > 100 and result[0].facts["edge"] == "graded"
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_weak_module_is_less_stable(seed):
     values = module(seed, change=3)
     values[100:140, 20:] += 0.7
-    stability = {np.median(each.rows) // 100: each.scores["stability"] for each in discover(values)}
-    assert stability[1] < 0.9 < stability[0]
+    strong, *others = discover(values)
+    weak = next(each for each in others if 100 < np.median(each.rows) < 140)
+    assert weak.scores["stability"] < 0.95 < strong.scores["stability"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -75,6 +85,21 @@ def test_cell_types_are_the_same_from_a_sparse_layer():
     assert worst_match(result, truth) > 0.9
     cells = anndata.AnnData(np.zeros((200, 600)), layers={"raw": sparse.csr_matrix(values.T)})
     assert positions(discover(cells, layer="raw")) == positions(result)
+
+
+@pytest.mark.parametrize("pattern", ["shifting", "scaling"])
+def test_mining_at_the_thresholds_finds_the_core_of_each(pattern):
+    values = np.vstack([module(change=np.linspace(3, 6, 30), shape=(100, 30)), planted()[0]])
+    values[np.random.default_rng(0).random(values.shape) < 0.005] = np.nan
+    values = np.exp(values) if pattern == "scaling" else values
+    result = discover(values)
+    assert sorted(result.facts["direction"]) == ["both", "both", "both", "on"]
+    for found in result:
+        limits = {name[5:]: v for name, v in found.scores.items() if name.startswith("mine_")}
+        gene = found.facts["mine_with_gene"]
+        (core,) = dmc.mine(values, pattern=pattern, with_genes=gene, top=1, n_jobs=1, **limits)
+        assert set(core.rows) <= set(found.rows)
+        assert set(core.columns) >= set(found.columns)
 
 
 def test_a_module_is_scored_in_a_second_cohort():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def test_the_command_stores_a_result_that_verifies_and_mines_again(tmp_path, cap
     assert "Pattern: shifting" in printed.err
     assert "not exhaustive" in printed.out
     assert main(["verify", str(tmp_path / "out")]) == 0
-    options = re.search("--pattern .*", printed.out)[0].split()
+    options = shlex.split(re.search("--pattern .*", printed.out)[0])
     assert main(["mine", str(tmp_path / "in.csv"), "-o", str(tmp_path / "mined"), *options]) == 0
     first = dmc.Biclusters.load(tmp_path / "out")[0]
     mined = dmc.Biclusters.load(tmp_path / "mined")
