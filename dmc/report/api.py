@@ -6,14 +6,13 @@ from pathlib import Path
 
 from dmc.biclusters.result import Biclusters
 from dmc.enrichment.annotations import Sheet, gather_annotations
-from dmc.enrichment.associations import associations
-from dmc.enrichment.groups import Source, gene_groups, open_result
+from dmc.enrichment.groups import Result, Source, gene_groups, open_result
 from dmc.enrichment.result import Enrichment, stored_enrichment
 from dmc.errors import InputError, option
 from dmc.io.writing import claim_file, derived_file, whole_file
-from dmc.report.bicluster_page import MOST_LISTED, bicluster_page
-from dmc.report.page import SIGNATURE, Context
-from dmc.report.symbols import gene_labels, holding
+from dmc.report.bicluster_page import bicluster_page
+from dmc.report.context import Context
+from dmc.report.page import SIGNATURE
 
 REPORT = "report.html"
 
@@ -24,6 +23,7 @@ def write_report(
     *,
     enrichment: Enrichment | None = None,
     samples: Sheet | None = None,
+    survival: Sequence[str] | None = None,
     fdr: float = 0.05,
     genes: Sequence[str] = (),
     sort: bool = True,
@@ -40,12 +40,14 @@ def write_report(
         From `enrich`. By default, the one stored in the result's folder, if any.
     samples : path or DataFrame, optional
         A sample sheet, as for `associate`.
+    survival : (str, str), optional
+        The columns of follow-up times and of events, for log-rank tests and survival curves.
     fdr : float
         The false discovery rate for sample annotations.
     genes : list of str
         Show only the biclusters that hold any of these genes.
     sort : bool
-        In a bicluster's plots, order the samples by their mean. False keeps the matrix's order.
+        In each finding's figure, order the samples by their mean. False keeps the matrix's order.
     overwrite : bool
         Replace the file at `path` even if it is not an earlier report.
     """
@@ -58,7 +60,13 @@ def write_report(
     if not is_report(target):
         claim_file(target, overwrite)
     genes = [genes] if isinstance(genes, str) else genes
-    page = build_page(result, enrichment, samples, fdr, genes, sort)
+    opened = open_result(result)
+    if enrichment is None and home is not None:
+        enrichment = stored_enrichment(home.parent, gene_groups(opened))
+    elif enrichment is not None and not enrichment.belongs_to(gene_groups(opened)):
+        raise InputError("the enrichment is of another result")
+    annotations = gather_annotations(opened.matrix, samples, survival)
+    page = build_page(opened, Context(opened.matrix, enrichment, annotations, fdr, sort), genes)
     writing = whole_file(target)
     if home is not None and target.resolve() == home.resolve():
         writing = derived_file(home.parent, REPORT, replace=True)
@@ -74,30 +82,11 @@ def is_report(path: Path) -> bool:
         return SIGNATURE.encode() in file.read(200)
 
 
-def build_page(
-    source: Source,
-    enrichment: Enrichment | None,
-    samples: Sheet | None,
-    fdr: float,
-    genes: Sequence[str],
-    sort: bool,
-) -> str:
-    result = open_result(source)
-    if enrichment is None and isinstance(source, str | PathLike):
-        enrichment = stored_enrichment(source, gene_groups(result))
-    elif enrichment is not None and not enrichment.belongs_to(gene_groups(result)):
-        raise InputError("the enrichment is of another result")
-    annotations = gather_annotations(result.matrix, samples)
+def build_page(result: Result, context: Context, genes: Sequence[str]) -> str:
     if isinstance(result, Biclusters):
-        wanted = holding(result, genes, gene_labels(result.matrix, enrichment))
-        tested = wanted[:MOST_LISTED]  # what the page cannot list would only cost time and power
-        found = associations(result[tested], annotations, fdr)
-        found["bicluster"] = tested[found["bicluster"].to_numpy(int)]
-        context = Context(enrichment, annotations, found, fdr, sort)
-        return bicluster_page(result, context, genes, wanted)
+        return bicluster_page(result, context, genes)
     if genes:
         raise InputError(f"{option('genes')} picks biclusters; this result is an ensemble")
     from dmc.report.ensemble_page import ensemble_page  # Matplotlib's figures are slow to import
 
-    found = associations(result, annotations, fdr)
-    return ensemble_page(result, Context(enrichment, annotations, found, fdr, sort))
+    return ensemble_page(result, context)

@@ -23,7 +23,7 @@ def open_frame(ax: Axes) -> None:
 
 
 def name_ticks(
-    axis: Axis, names: Sequence[object], most: int = MOST_LABELS, length: int = 28
+    axis: Axis, names: Sequence[object], most: int = MOST_LABELS, length: int = 40
 ) -> None:
     """Label each position, unless there are too many. Names are never read as mathematics."""
     names = names if len(names) <= most else []
@@ -44,7 +44,7 @@ def paint_cells(
         vmin=span[0],
         vmax=span[1],
         aspect="auto",
-        interpolation="none",
+        interpolation="nearest",  # "none" leaves the scaling to SVG viewers, and many blur it
     )
     ax.spines[:].set_visible(False)
     if label:

@@ -1,82 +1,124 @@
 """The page for the result of `mine` or `discover`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dmc.biclusters.display import headline_figures
 from dmc.biclusters.result import Bicluster, Biclusters
+from dmc.biclusters.scoring import score_blocks
 from dmc.discovery.thresholds import mine_options
+from dmc.enrichment.associations import associations
+from dmc.enrichment.groups import measured_genes
 from dmc.io.labels import counted, preview
-from dmc.report import style, tables
-from dmc.report.encoding import Strips, encoded_picture, page_colours
-from dmc.report.page import ROOM, Context, as_json, input_facts, render
-from dmc.report.symbols import gene_labels
+from dmc.report import tables
+from dmc.report.cautions import Remark, remarks
+from dmc.report.context import Context
+from dmc.report.encoding import as_bits
+from dmc.report.findings import Finding, Values, listing
+from dmc.report.meaning import Terms, annotation_tables
+from dmc.report.names import named_genes
+from dmc.report.overview import MOST_COLUMNS, MOST_ROWS, overview
+from dmc.report.page import input_facts, render, shared_data
+from dmc.report.picture import log_values
+from dmc.report.style import evenly
 
 MOST_LISTED = 3000
-TITLES = {"n_genes": "Genes", "n_samples": "Samples", "area": "Cells", "p_value": "p"}
-METRICS = {
-    "clusters": "Cluster#",
-    "element_sum": "Element_Sum (cells, with repeats)",
-    "coverage": "Coverage (distinct cells)",
-    "overlap": "Overlap (repeats per cell)",
+TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
+EXPLAINED = {
+    "stability": "Stability, from 0 to 1, is how well it comes back when samples are resampled.",
+    "spread": "Spread is the least epsilon at which its cells are coherent.",
+    "p_value": "p is the chance of so strong a pattern in data that have none.",
+    "merged": "A merged bicluster may break the thresholds.",
 }
-CAPTION = (
-    "Genes are shifted to one level over the bicluster's samples, and the black line is their"
-    " mean. On each side, samples are {}. Grey cells are missing."
-)
-WEIGHTED_CAPTION = (
-    "The strongest genes come first, and those that go up before those that go down. The black"
-    " line is their mean, with the latter turned over. On each side, samples are {}. Grey cells"
-    " are missing."
-)
-TRACK_CAPTION = "In the annotation strips, dark marks the value named, or a higher number."
+EDGES = {
+    "sharp": " The edge between these and the other samples is sharp.",
+    "graded": " It is graded: the samples differ by degree, with no sharp edge.",
+}
 
 
-def bicluster_page(
-    result: Biclusters, context: Context, genes: Sequence[str], wanted: np.ndarray
-) -> str:
-    """`wanted` are the biclusters that hold `genes`."""
-    symbols = gene_labels(result.matrix, context.enrichment)
+def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -> str:
+    """If there are `genes`, only of the biclusters that hold any of them."""
+    sought = named_genes(result.matrix.genes, context.symbols, genes)
+    wanted = np.arange(len(result))
+    if genes:
+        wanted = np.unique(result.rows.owners()[np.isin(result.rows.items, sought)])
+    numbers = wanted[:MOST_LISTED]  # testing what the page cannot list would cost time and power
+    first = result[numbers]
+    linked = associations(first, context.annotations, context.fdr)
+    linked["bicluster"] = numbers[linked["bicluster"].to_numpy(int)]
+
+    columns = evenly(result.matrix.shape[1], MOST_COLUMNS)
+    levels: list[np.ndarray] = []  # for the overview, kept as the scores go by
+
+    def scored() -> Iterator[np.ndarray]:
+        for _, block in score_blocks(first):
+            levels.extend(block[: MOST_ROWS - len(levels)].take(columns, axis=1))
+            yield from block
+
+    found = findings(first, numbers, scored(), linked, context)
+    listed = listing(found, drawn_values(result), context, sought)
+    count, totals = len(listed.entries), (len(result), result.matrix.shape[1])
+    together = overview(np.array(levels[:count]), columns, totals, "bicluster", context.sort)
     data = {
-        "table": tables.columns(*table_header(result, context)),
-        "terms": context.term_columns(),
-        "associations": context.association_columns(),
-        "colours": page_colours(),
-        "most_labels": style.MOST_LABELS,
-        "caption": (CAPTION if result.weights is None else WEIGHTED_CAPTION).format(
-            "ordered by their mean" if context.sort else "in the file's order"
-        ),
-        "track_caption": TRACK_CAPTION,
-        **listing(result, entries(result, context, wanted[:MOST_LISTED]), symbols),
+        **shared_data(context, listed, linked, [together], {}),
+        "noun": "bicluster",
+        "header": tables.columns(*("#" + title(key) for key in shown_figures(first))),
+        "unit": drawn_values(result).unit,
+        "levelled": result.weights is None,
+        "usable": as_bits(measured_genes(result)),
+        "held": as_bits(np.bincount(result.rows.items)),
+        "overview": together,
     }
-    listed = len(data["biclusters"])
-    settings = {
+    return render(
+        "page.html",
+        context,
+        linked,
+        data,
+        title=counted(len(result), "bicluster"),
+        summary=summary(result),
+        remarks=[
+            *map(Remark, omissions(result, genes, len(wanted), count)),
+            *remarks(context, linked, len(first)),
+        ],
+        explained=[EXPLAINED[key] for key in shown_figures(first) if key in EXPLAINED],
+        facts=tables.facts(settings(result)),
+    )
+
+
+def drawn_values(result: Biclusters) -> Values:
+    def take(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        values, zeros, _ = log_values(result, rows, columns)
+        return np.where(zeros, -np.inf, values)
+
+    _, _, unit = log_values(result, np.arange(1), np.arange(1))
+    return Values(take, "value" if unit == "value" else "log2 value")
+
+
+def summary(result: Biclusters) -> str:
+    text = "A bicluster is a set of genes that move together in some of the samples."
+    if result.ranked:
+        return f"{text} The best come first. dmc {result.method} may have missed others."
+    given = ", ".join(map(" ".join, tables.facts(result.parameters)))
+    return f"{text} The largest come first. dmc {result.method} found them with {given}."
+
+
+def settings(result: Biclusters) -> dict[str, Any]:
+    metrics = result.metrics
+    return {
         **result.parameters,
+        "cells in biclusters, with repeats (Element_Sum)": tables.number(metrics["element_sum"]),
+        "distinct cells in biclusters (Coverage)": tables.number(metrics["coverage"]),
+        "repeats for each such cell (Overlap)": tables.number(metrics["overlap"]),
         "pruning": {f"step {at}": step for at, step in enumerate(result.pruning, 1)},
         "before pruning": result.metrics_before_pruning,
         **result.notes,
         "preprocessing": result.preprocessed and ". ".join(result.preprocessed.notes()),
         "input": input_facts(result.matrix),
     }
-    promise = "It lists distinct patterns, best first, and does not promise to find all."
-    if result.method == "mine":
-        given = {key: value for key, value in result.parameters.items() if key != "pattern"}
-        promise = "Thresholds: " + ", ".join(map(" ".join, tables.facts(given))) + "."
-    return render(
-        "biclusters.html",
-        ["figure.js", "biclusters.js"],
-        result.matrix,
-        context,
-        data,
-        title=counted(len(result), f"{result.pattern} bicluster"),
-        subtitle=f"Found by dmc {result.method}. {promise}",
-        tiles=[(title, tables.number(result.metrics[key])) for key, title in METRICS.items()],
-        warnings=list(omissions(result, genes, len(wanted), listed)),
-        facts=tables.facts(settings),
-        listed=listed,
-    )
 
 
 def omissions(result: Biclusters, genes: Sequence[str], wanted: int, listed: int) -> Iterator[str]:
@@ -87,102 +129,94 @@ def omissions(result: Biclusters, genes: Sequence[str], wanted: int, listed: int
         yield f"Only biclusters that hold any of these genes are shown ({wanted:,} do): {names}."
     if listed < wanted:
         yield (
-            f"To stay small, this page lists, draws and searches only the first {listed:,} of"
-            f" {wanted:,} biclusters, and leaves out the other {wanted - listed:,}. The metrics"
-            " count all, and the result folder holds all. Use dmc report --gene NAME to see those"
-            " of one gene, or dmc prune to drop near twins."
+            f"To stay small, this page lists only the first {listed:,} of {wanted:,} biclusters."
+            " The result folder holds all. Use dmc report --gene NAME to see those of one gene,"
+            " or dmc prune to drop near twins."
         )
 
 
-def listing(
-    result: Biclusters, found: Iterator[dict[str, Any]], symbols: np.ndarray
-) -> dict[str, Any]:
-    """As many entries as there is room for, and the names that they use."""
-    listed: list[dict[str, Any]] = []
-    genes: dict[int, list[str]] = {}
-    samples: dict[int, str] = {}
-    room = ROOM
-    for entry in found:
-        new_genes = {
-            row: list(map(tables.name, dict.fromkeys([result.gene_names[row], symbols[row]])))
-            for row in entry["rows"]
-            if row not in genes
-        }
-        columns = {*entry["columns"], *entry["picture"]["columns"]} - samples.keys()
-        new_samples = {at: tables.name(result.sample_names[at]) for at in sorted(columns)}
-        room -= len(as_json([entry, new_genes, new_samples]))
-        if room < 0:
-            break
-        listed.append(entry)
-        genes |= new_genes
-        samples |= new_samples
-    return {"biclusters": listed, "genes": genes, "samples": samples}
-
-
-def table_header(result: Biclusters, context: Context) -> list[str]:
-    header = ["#No."]
-    for key in shown_figures(result):
-        header.append("#" * (key not in result.facts) + TITLES.get(key, key.capitalize()))
-    header += ["Top term"] * (context.enrichment is not None)
-    return header + ["Top annotation"] * bool(len(context.associations))
+def title(key: str) -> str:
+    return TITLES.get(key, key.capitalize())
 
 
 def shown_figures(result: Biclusters) -> dict[str, np.ndarray]:
-    """The table's numbers and words. The rest are told with each bicluster."""
-    hidden = {"area", "score"} if {"p_value", "stability"} & result.scores.keys() else set()
+    """The list's columns. The rest are told with each bicluster."""
+    hidden = {"area", "direction", "edge"}
+    if {"p_value", "stability"} & result.scores.keys():
+        hidden |= {"score", "spread"}
     return {key: values for key, values in headline_figures(result).items() if key not in hidden}
 
 
-def entries(result: Biclusters, context: Context, which: np.ndarray) -> Iterator[dict[str, Any]]:
-    figures = shown_figures(result)
-    linked = tables.association_findings(context.associations)
-    strips = Strips(context.associations, context.annotations)
-    terms = None if context.enrichment is None else tables.term_findings(context.enrichment, which)
-    for index in which.tolist():
-        bicluster = result[index]
-        up, down = result.between(index, index + 1).strongest_first().up_and_down()
-        cells = [
-            [str(index), index],
-            *(figure_cell(key, figures[key][index], bicluster) for key in figures),
-        ]
-        if terms is not None:
-            cells.append(terms[index].get("best", ""))
-        if len(context.associations):
-            cells.append(linked[index].get("best", ""))
-        yield {
-            "id": index,
-            "cells": cells,
-            "description": describe(bicluster),
-            "rows": [*up.items.tolist(), *down.items.tolist()],
-            "n_up": len(up.items),
-            "columns": bicluster.columns.tolist(),
-            "picture": encoded_picture(bicluster, strips.of(index), context.sort),
-            "terms": None if terms is None else terms[index],
-            "associations": linked[index],
-            "explore": mine_command(bicluster, result.pattern),
-        }
+def findings(
+    result: Biclusters,
+    numbers: np.ndarray,
+    scores: Iterator[np.ndarray],
+    linked: pd.DataFrame,
+    context: Context,
+) -> Iterator[Finding]:
+    """`numbers` are these biclusters' places in the whole result."""
+    figures, annotations = shown_figures(result), annotation_tables(linked)
+    terms = None if context.enrichment is None else Terms(context.enrichment)
+    for index, (number, levels) in enumerate(zip(numbers.tolist(), scores, strict=True)):
+        bicluster, batch = result[index], result.between(index, index + 1).strongest_first()
+        direction = bicluster.facts.get("direction", "")
+        up, down = (side.items for side in batch.up_and_down())
+        yield Finding(
+            number,
+            describe(bicluster, len(levels)),
+            [figure_cell(key, values[index], bicluster) for key, values in figures.items()],
+            dict(zip(gene_titles(direction), (up, down), strict=True)),
+            own_samples(bicluster.columns, levels, direction),
+            annotations[number],
+            strongest=batch.rows.items,
+            scores=levels,
+            terms=partial(terms.of, number) if terms else None,
+            extra={"command": mine_command(bicluster, result.pattern)},
+        )
+
+
+def gene_titles(direction: str) -> tuple[str, str]:
+    """For the genes that rise with the bicluster's score, and for those that fall."""
+    high, low = "Genes high in its samples", "Genes low in its samples"
+    titles = {"on": (high, low), "off": (low, high)}
+    return titles.get(direction, ("Genes", "Genes that go the other way"))
+
+
+def own_samples(columns: np.ndarray, scores: np.ndarray, direction: str) -> dict[str, np.ndarray]:
+    """The most extreme first."""
+    columns = columns[np.argsort(-scores[columns], kind="stable")]
+    if direction in ("on", "off"):
+        return {f"Its samples, where it is {direction}": columns[:: 1 if direction == "on" else -1]}
+    low = scores[columns] < 0
+    return {
+        "Its samples, where it is high": columns[~low],
+        "Its samples, where it is low": columns[low][::-1],
+    }
 
 
 def figure_cell(key: str, value: Any, bicluster: Bicluster) -> Any:
     if isinstance(value, str):
         return tables.name(value)
-    if key != "p_value":
-        return tables.sortable(tables.number(value), value)
-    # The score still ranks p-values that are too small for a float.
-    rank = -bicluster.scores["score"] if "score" in bicluster.scores else value
-    return tables.sortable(p_value(bicluster), rank)
+    if key == "p_value":
+        # The score still ranks p-values that are too small for a float.
+        rank = -bicluster.scores["score"] if "score" in bicluster.scores else value
+        return tables.sortable(p_value(bicluster), rank)
+    text = f"{value:.2f}" if key == "stability" and np.isfinite(value) else tables.number(value)
+    if key == "n_samples" and (direction := bicluster.facts.get("direction")) in ("on", "off"):
+        text += f" {direction}"
+    return tables.sortable(text, value)
 
 
 def p_value(bicluster: Bicluster) -> str:
     return tables.probability(*(bicluster.scores.get(key, np.nan) for key in ("p_value", "score")))
 
 
-def describe(bicluster: Bicluster) -> str:
-    text = "{:,} genes \N{MULTIPLICATION SIGN} {:,} samples".format(*bicluster.shape)
-    text += f", spread {tables.number(bicluster.spread)}"
-    if p := p_value(bicluster):
-        text += f", p {p}"
-    return text + ", merged" * bicluster.merged
+def describe(bicluster: Bicluster, width: int) -> str:
+    (genes, samples), facts = bicluster.shape, bicluster.facts
+    verbs = {"on": "are switched on together", "off": "are switched off together"}
+    verb = verbs.get(facts.get("direction", ""), "move together")
+    text = f"{genes:,} genes {verb} in {samples:,} of {width:,} samples."
+    return text + EDGES.get(facts.get("edge", ""), "") + " It was merged." * bicluster.merged
 
 
 def mine_command(bicluster: Bicluster, pattern: str) -> str:

@@ -9,8 +9,9 @@ from dmc.enrichment.result import Enrichment
 from dmc.errors import InputError
 from dmc.report import style
 from dmc.report.axes import name_ticks, open_frame, paint_cells, use_axes
+from dmc.report.meaning import set_title
+from dmc.report.names import axis_labels, gene_symbols
 from dmc.report.picture import MOST_GENES, MOST_SAMPLES, Picture, picture
-from dmc.report.symbols import gene_labels
 
 
 def heatmap(
@@ -47,7 +48,8 @@ def heatmap(
     paint_cells(ax, seen.values, style.DIVERGING, (-seen.limit, seen.limit), label)
     if seen.inside < len(seen.columns):
         ax.axvline(seen.inside - 0.5, color=style.INK, linewidth=1.2)
-    name_ticks(ax.yaxis, gene_labels(bicluster._result.matrix, enrichment)[seen.rows].tolist())
+    matrix = bicluster._result.matrix
+    name_ticks(ax.yaxis, axis_labels(matrix.genes, seen.rows, gene_symbols(matrix, enrichment)))
     ax.set_ylabel(seen.gene_title)
     label_samples(ax, bicluster, seen)
     return ax
@@ -103,7 +105,7 @@ def terms(enrichment: Enrichment, which: int, ax: Axes | None = None, *, top: in
     if table.empty:
         ax.text(0.5, 0.5, "No enriched term", ha="center", transform=ax.transAxes)
         ax.set_xlim(0, 1)
-    name_ticks(ax.yaxis, table["name"].tolist(), most=top, length=56)
+    name_ticks(ax.yaxis, list(map(set_title, table["term"], table["name"])), most=top, length=56)
     ax.set(xlabel="\N{MINUS SIGN}log10 FDR", ylim=(max(len(table), 1) - 0.4, -0.6))
     ax.margins(x=0.15)
     open_frame(ax)
@@ -120,6 +122,6 @@ def checked_picture(bicluster: Bicluster, genes: int, samples: int, sort: bool) 
 
 
 def label_samples(ax: Axes, bicluster: Bicluster, seen: Picture) -> None:
-    name_ticks(ax.xaxis, bicluster._result.sample_names[seen.columns].tolist())
+    name_ticks(ax.xaxis, axis_labels(bicluster._result.matrix.samples, seen.columns))
     own, others = seen.sample_titles
     ax.set_xlabel(f"{own}, then {others}" if seen.inside < len(seen.columns) else own)

@@ -1,78 +1,65 @@
-"""A bicluster's picture in the compact form that figure.js paints."""
+"""Numbers and sets in the compact forms that assets/data.js reads."""
 
 import base64
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
-from scipy import stats
+import orjson
 
-from dmc.biclusters.bicluster import Bicluster
-from dmc.enrichment.annotations import Annotations
-from dmc.report import style, tables
-from dmc.report.picture import picture
+from dmc.report import style
 
-MOST_TRACKS = 4
 NO_VALUE, ZERO, STEPS = 255, 254, 253  # what a cell's byte means
+LARGEST = 1e37  # the difference of two such numbers still fits a float32
+MOST_IN_ORDER = 500  # members of a set; a larger one is sent as a mask, which has no order
+SHADES = 65
 
 
-class Strips:
-    """The annotations to draw above each bicluster's heatmap, as shares from 0 to 1."""
-
-    def __init__(self, linked: pd.DataFrame, annotations: Annotations) -> None:
-        self.wanted: dict[int, list[str]] = {}
-        self.shares: dict[str, np.ndarray] = {}
-        level = linked["value"].where(linked["kind"] != "numeric", "")
-        distinct = linked.assign(value=level).drop_duplicates(["bicluster", "annotation", "value"])
-        for hit in distinct.groupby("bicluster").head(MOST_TRACKS).to_dict("records"):
-            name, numeric = hit["annotation"], hit["kind"] == "numeric"
-            title = name if numeric else f"{name}: {hit['value']}"
-            self.wanted.setdefault(hit["bicluster"], []).append(title)
-            if title in self.shares:
-                continue
-            if numeric:
-                ranks = stats.rankdata(annotations.numeric[name], nan_policy="omit")
-                self.shares[title] = ranks / np.nanmax(ranks)
-            else:
-                levels = annotations.categorical[name]
-                self.shares[title] = np.where(levels.isna(), np.nan, levels == hit["value"])
-
-    def of(self, index: int) -> dict[str, np.ndarray]:
-        return {title: self.shares[title] for title in self.wanted.get(index, [])}
+def as_json(content: Any) -> bytes:
+    """JSON that cannot end its script element, or open a comment in it."""
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
+    return orjson.dumps(content, np.ndarray.tolist, options).replace(b"<", b"\\u003c")
 
 
-def encoded_picture(
-    bicluster: Bicluster, strips: dict[str, np.ndarray], sort: bool
-) -> dict[str, Any]:
-    seen = picture(bicluster, sort=sort)
-    extent = min(seen.span[0], -seen.limit), max(seen.span[1], seen.limit)
-    return {
-        **vars(seen),
-        "rows": seen.rows.tolist(),
-        "columns": seen.columns.tolist(),
-        "opacity": round(seen.opacity, 2),
-        "range": extent,
-        "values": as_bytes(seen.values, *extent),
-        "mean": as_bytes(seen.mean, *extent),
-        "tracks": [
-            [tables.name(title), as_bytes(shares[seen.columns], 0, 1)]
-            for title, shares in strips.items()
-        ],
-    }
+def in_base_64(array: np.ndarray) -> str:
+    return base64.b64encode(array.tobytes()).decode()
 
 
-def as_bytes(values: np.ndarray, low: float, high: float) -> str:
-    """A byte a cell, in base 64: as fine as a screen shows."""
-    levels = np.clip((values - low) / (high - low), 0, 1) * STEPS + 0.5
-    levels[np.isnan(values)], levels[np.isneginf(values)] = NO_VALUE, ZERO
-    return base64.b64encode(levels.astype(np.uint8).tobytes()).decode()
+def as_bits(mask: np.ndarray) -> str:
+    return in_base_64(np.packbits(mask, bitorder="little"))
+
+
+def as_set(positions: np.ndarray) -> list[int] | str:
+    return (
+        positions.tolist() if len(positions) <= MOST_IN_ORDER else as_bits(np.bincount(positions))
+    )
+
+
+def as_cells(values: np.ndarray, centres: np.ndarray | float = 0.0) -> dict[str, str]:
+    """A byte a cell, over the range of its row: as fine as a screen shows.
+
+    Minus infinity is a zero on a log scale. Cells are drawn as differences from their row's centre.
+    """
+    zeros, known = np.isneginf(values), np.isfinite(values)
+    centres = np.broadcast_to(np.nan_to_num(centres), len(values)).clip(-LARGEST, LARGEST)
+    values = values.clip(-LARGEST, LARGEST) - centres[:, None]
+    low = values.min(axis=1, where=known, initial=0)
+    step = (values.max(axis=1, where=known, initial=0) - low) / STEPS
+    levels = (values - low[:, None]) / np.where(step > 0, step, 1)[:, None] + 0.5
+    levels[~known], levels[zeros] = NO_VALUE, ZERO
+    scales = np.column_stack([low, step, centres]).astype("<f4")
+    return {"levels": in_base_64(levels.astype(np.uint8)), "scales": in_base_64(scales)}
 
 
 def page_colours() -> dict[str, Any]:
-    shades = mpl.colormaps[style.DIVERGING](np.linspace(0, 1, 129))
+    def shades(name: str) -> list[str]:
+        return list(map(mpl.colors.to_hex, mpl.colormaps[name](np.linspace(0, 1, SHADES))))
+
     return {
-        "diverging": [mpl.colors.to_hex(shade) for shade in shades],
+        "diverging": shades(style.DIVERGING),
+        "sequential": shades(style.SEQUENTIAL),
+        "numbers": shades(style.NUMBERS),
+        "categories": style.CATEGORIES,
         "missing": style.MISSING,
         "inside": style.INSIDE,
         "outside": style.OUTSIDE,

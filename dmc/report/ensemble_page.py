@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import matplotlib.style
@@ -11,63 +12,125 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from dmc.enrichment.associations import associations
+from dmc.enrichment.groups import gene_groups
 from dmc.ensemble.result import Ensemble
 from dmc.io.labels import counted, preview
+from dmc.report import ensemble_figures as figures
 from dmc.report import ensemble_plots as plots
-from dmc.report import style, tables
-from dmc.report.page import ROOM, Context, as_json, input_facts, render
+from dmc.report import tables
+from dmc.report.cautions import Remark, remarks
+from dmc.report.clusters import cluster_findings, group_levels
+from dmc.report.context import Context
+from dmc.report.curves import survival_chart
+from dmc.report.encoding import as_bits, as_json
+from dmc.report.findings import Values, listing
+from dmc.report.overview import MOST_COLUMNS, MOST_ROWS, overview
+from dmc.report.page import input_facts, render, shared_data
+from dmc.report.style import evenly
 
-MOST_CLASSES, MOST_MARKERS = 30, 25
+MOST_CLASSES = 30
+TABLE_ROOM = 1_500_000  # bytes
 # Text stays text, so the browser finds a font for any script, and a figure can be edited.
-LOOK = {"svg.fonttype": "none", "svg.hashsalt": "dmc", "font.size": 9.5, "axes.linewidth": 0.7}
+LOOK = {"svg.fonttype": "none", "svg.hashsalt": "dmc", "font.size": 11, "axes.linewidth": 0.7}
 WIDTH = 6.4  # inches
 
 
 def ensemble_page(result: Ensemble, context: Context) -> str:
-    figures = {
-        "consensus": draw(plots.consensus, result, 5.2),
-        "pca": draw(plots.pca, result, 5.2),
-        "markers": draw(plots.markers, result, 6.4, enrichment=context.enrichment),
-        "evidence": draw(plots.evidence, result, 3.4),
-        "confidence": draw(plots.confidence, result, 3.3),
+    of_samples, width = result.axis == "samples", result.matrix.shape[1]
+    linked = associations(result, context.annotations, context.fdr)
+    levels = None if of_samples else group_levels(result)
+    listed = listing(
+        cluster_findings(result, context, linked, levels), drawn_values(result), context
+    )
+    drawn = {
+        "pca": figures.components(result, context),
+        "consensus": figures.consensus(result, context),
+        "markers": figures.markers(result, context) if of_samples else None,
+        "overview": None,
     }
-    data: dict[str, Any] = {
-        "evidence": frame_table(result.evidence.rename(columns=lambda x: x.replace("_", " "))),
-        "classes": class_table(result),
-        "clusters": list(clusters(result, context)),
-        "terms": context.term_columns(),
-        "associations": context.association_columns(),
+    if levels is not None:
+        columns = evenly(width, MOST_COLUMNS)
+        ids = [entry["id"] for entry in listed.entries]
+        top = np.flatnonzero(["." not in name for name in ids])[:MOST_ROWS]
+        first, totals = levels[: len(top), columns], (result.n_clusters, width)
+        if together := overview(first, columns, totals, "cluster", context.sort):
+            drawn["overview"] = together | {"findings": top[together["findings"]]}
+    groups = gene_groups(result)
+    held = groups.members.sum(axis=0) > 0
+    if of_samples and result.nested_markers is not None:
+        held[result.nested_markers["position"]] = True
+    groupings = figures.groupings(result) if of_samples else {}
+    evidence = result.evidence.rename(columns=lambda name: name.replace("_", " "))
+    data = {
+        **shared_data(context, listed, linked, list(drawn.values()), groupings),
+        **drawn,
+        "noun": "cluster",
+        "axis": result.axis,
+        "header": tables.columns(f"#{result.axis.title()}", "#Confidence"),
+        "unit": drawn_values(result).unit,
+        "usable": as_bits(groups.eligible),
+        "held": as_bits(held),
+        "survival": cluster_survival(result, context) if of_samples else None,
+        "tables": {
+            "evidence": tables.frame_table(evidence),
+            "classes": class_table(result),
+            "sources": None if result.sources is None else tables.frame_table(result.sources),
+        },
+        "objects": object_table(result, context, TABLE_ROOM),
     }
-    room = ROOM - len(as_json(data)) - sum(map(len, figures.values()))
-    data["table"] = object_table(result, room)
-    tiles = {"Clusters": result.n_clusters, "Mean confidence": np.nanmean(result.confidence)}
-    tiles["Base clusterings"] = len(result.partitions)
-    if scores := result.class_scores:
-        tiles |= {"ARI with the classes": scores["ari"], "NMI with the classes": scores["nmi"]}
     settings = {
         **result.parameters,
+        "base clusterings": len(result.partitions),
         "converged": result.converged,
         "preparation": " ".join(f"{note}." for note in result.notes),
         "input": input_facts(result.matrix),
     }
+    images = {"confidence": draw(plots.confidence, result, 3.3)}
+    if len(evidence) > 1:
+        images["evidence"] = draw(plots.evidence, result, 3.4)
+    omitted = cautions(result, len(data["objects"]["rows"]), len(listed.entries))
     return render(
         "ensemble.html",
-        ["ensemble.js"],
-        result.matrix,
         context,
+        linked,
         data,
         title=f"{counted(result.n_clusters, 'cluster')} of {result.axis}",
-        subtitle=result.structure.verdict if result.structure.found else "",
-        tiles=[(title, tables.number(value)) for title, value in tiles.items()],
-        warnings=list(cautions(result, len(data["table"]["rows"]))),
+        summary=" ".join(summary(result)),
+        remarks=[*map(Remark, omitted), *remarks(context, linked, result.n_clusters)],
+        explained=[
+            f"Confidence, from 0 to 1, is how often the base clusterings join its {result.axis}."
+        ],
         facts=tables.facts(settings),
-        figures=figures,
-        axis=result.axis,
-        has_classes=result.classes is not None,
+        images=images,
+        k_reason=result.k_reason,
+        class_scores=result.class_scores,
     )
 
 
-def cautions(result: Ensemble, listed: int) -> Iterator[str]:
+def drawn_values(result: Ensemble) -> Values:
+    prepared = result.preprocessed
+
+    def take(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        values = prepared.take(rows, columns)
+        if prepared.missing is not None:
+            values[replace(prepared, values=prepared.missing).take(rows, columns) == 1] = np.nan
+        return values
+
+    return Values(take, "value" if prepared.transform == "none" else "log2 value")
+
+
+def summary(result: Ensemble) -> Iterator[str]:
+    if result.structure.found:
+        yield result.structure.verdict
+    yield result.k_reason
+    if splits := len({name.rpartition(".")[0] for name in result.nested} - {""}):
+        subgroups = len(result.nested) - result.n_clusters
+        yield f"{splits:,} of the groups split again, into {counted(subgroups, 'subgroup')}."
+
+
+def cautions(result: Ensemble, objects: int, findings: int) -> Iterator[str]:
+    """`objects` and `findings` count those that the page lists."""
     if not result.structure.found:
         yield result.structure.verdict
     if result.failures:
@@ -75,11 +138,18 @@ def cautions(result: Ensemble, listed: int) -> Iterator[str]:
         yield f"These base clusterings failed, and were left out: {names}."
     if absent := int((result.labels < 0).sum()):
         yield f"In no cluster, for lack of usable values: {counted(absent, result.axis[:-1])}."
-    if listed < (count := result.sizes.sum()):
+    if objects < (count := result.sizes.sum()):
         yield (
-            f"To stay small, the table lists only the {listed:,} least certain of {count:,}"
-            f" {result.axis}, and leaves out the rest; labels.tsv has all."
+            f"To stay small, the table lists only the {objects:,} least certain of {count:,}"
+            f" {result.axis}; labels.tsv has all."
         )
+    if findings < (count := max(result.n_clusters, len(result.nested))):
+        yield f"To stay small, this page lists only the first {findings:,} of {count:,} clusters."
+
+
+def cluster_survival(result: Ensemble, context: Context) -> Any:
+    members = {f"cluster {at}": result.labels == at for at in range(result.n_clusters)}
+    return survival_chart(context.annotations, members)
 
 
 def draw(plot: Callable[..., Any], result: Ensemble, height: float, **options: Any) -> str:
@@ -92,19 +162,6 @@ def draw(plot: Callable[..., Any], result: Ensemble, height: float, **options: A
     return "data:image/svg+xml;base64," + base64.b64encode(text.getvalue()).decode()
 
 
-def frame_table(frame: pd.DataFrame) -> dict[str, Any]:
-    frame = frame.reset_index(allow_duplicates=True)
-    numeric = [dtype.kind in "biuf" for dtype in frame.dtypes]
-    rows = [list(map(cell_text, row)) for row in frame.itertuples(index=False)]
-    return {"header": list(map(tables.name, frame.columns)), "numeric": numeric, "rows": rows}
-
-
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return tables.name(cell)
-    return f"{cell:.3f}" if isinstance(cell, float) and abs(cell) < 100 else tables.number(cell)
-
-
 def class_table(result: Ensemble) -> dict[str, Any] | None:
     if (table := result.class_table) is None:
         return None
@@ -113,37 +170,20 @@ def class_table(result: Ensemble) -> dict[str, Any] | None:
     parts: list[Any] = [counts.iloc[:, common], majority]
     if rare := counts.shape[1] - len(common):
         parts.insert(1, (counts.sum(axis=1) - parts[0].sum(axis=1)).rename(f"{rare:,} others"))
-    return frame_table(pd.concat(parts, axis=1))
+    return tables.frame_table(pd.concat(parts, axis=1))
 
 
-def clusters(result: Ensemble, context: Context) -> Iterator[dict[str, Any]]:
-    shown = np.arange(result.n_clusters)
-    terms = None if context.enrichment is None else tables.term_findings(context.enrichment, shown)
-    associations = tables.association_findings(context.associations)
-    markers = result.markers[result.markers["is_marker"]]
-    labels = plots.marker_labels(result, context.enrichment)
-    for cluster in shown.tolist():
-        names = labels[markers["position"][markers["cluster"] == cluster]]
-        sure = result.confidence[result.labels == cluster].mean()
-        yield {
-            "id": cluster,
-            "colour": style.cluster_colour(cluster),
-            "description": f"{result.sizes[cluster]:,} {result.axis}, mean confidence {sure:.2f}",
-            "markers": preview(list(map(tables.name, names)), MOST_MARKERS),
-            "terms": None if terms is None else terms[cluster],
-            "associations": associations[cluster],
-        }
-
-
-def object_table(result: Ensemble, room: int) -> dict[str, Any]:
+def object_table(result: Ensemble, context: Context, room: int) -> dict[str, Any]:
     """The clustered objects, the least certain first, as far as there is room."""
-    header = [result.axis[:-1].title(), "#Cluster", "#Confidence"]
-    names, rows = result.names.tolist(), []
+    columns: dict[str, Any] = {result.axis[:-1].title(): result.names}
+    if result.axis == "genes" and (context.symbols != result.names).any():
+        columns["Symbol"] = context.symbols
+    columns |= {name: levels.astype(object) for name, levels in figures.groupings(result).items()}
+    header, rows = [*columns, "#Confidence"], []
+    cells = pd.DataFrame(columns).fillna("").to_numpy()
     for at in np.argsort(result.confidence, kind="stable")[: result.sizes.sum()].tolist():
-        row = [tables.name(names[at]), str(result.labels[at]), f"{result.confidence[at]:.3f}"]
-        if result.classes is not None:
-            row.append(tables.name(result.classes[at]))
+        row = [*map(tables.name, cells[at]), f"{result.confidence[at]:.3f}"]
         if (room := room - len(as_json(row)) - 1) < 0:
             break
         rows.append(row)
-    return {**tables.columns(*header, *["Class"] * (result.classes is not None)), "rows": rows}
+    return {**tables.columns(*header), "rows": rows}

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
@@ -13,7 +14,7 @@ from dmc.ensemble.consensus import Consensus
 from dmc.ensemble.result import Ensemble
 from dmc.report import style
 from dmc.report.axes import name_ticks, open_frame, paint_cells, use_axes
-from dmc.report.symbols import gene_labels
+from dmc.report.names import axis_labels, gene_symbols
 
 MOST_DRAWN = 500  # objects along a heatmap's side
 MOST_NAMED = 20  # clusters in a legend, or along an axis
@@ -39,23 +40,17 @@ def consensus(
     colorbar : bool
     """
     objects = in_order(ensemble, check_count("max_objects", max_objects, least=1))
-    together, both = np.zeros((2, len(objects), len(objects)))
-    for labels in ensemble.partitions[:, objects]:
-        present = np.outer(labels >= 0, labels >= 0)
-        together += present & (labels[:, None] == labels)
-        both += present
     ax = use_axes(ax, (6, 5))
-    shares = together / np.where(both > 0, both, np.nan)
     label = "Share of base clusterings" if colorbar else None
-    paint_cells(ax, shares, style.SEQUENTIAL, (0, 1), label)
-    name_ticks(ax.yaxis, ensemble.names[objects].tolist(), most=30)
+    paint_cells(ax, shares_together(ensemble, objects), style.SEQUENTIAL, (0, 1), label)
+    name_ticks(ax.yaxis, axis_labels(ensemble.names, objects), most=30)
     mark_clusters(ax, ensemble, objects)
     ax.set_box_aspect(1)
     return ax
 
 
 def evidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
-    """Draw the evidence for each number of clusters. The highest score was chosen."""
+    """Draw the evidence for each number of clusters."""
     ax, table = use_axes(ax, (6, 4)), ensemble.evidence
     curves = {"score": "Score", "fitness": "Agreement with the pool", "confidence": "Confidence"}
     if table["score"].equals(table["fitness"]):
@@ -67,7 +62,7 @@ def evidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
             "marker": style.MARKERS[index],
         }
         ax.plot(table.index, table[column], label=label, linewidth=1.2 if index else 2.4, **look)
-    ax.set_xlabel(f"Number of clusters ({ensemble.n_clusters} chosen)")
+    ax.set_xlabel(f"Number of clusters ({ensemble.n_clusters} reported)")
     ax.set_xlim(table.index.min() - 0.5, table.index.max() + 0.5)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, fontsize="small")
@@ -128,15 +123,12 @@ def markers(
         Label the genes by the symbols that it found.
     """
     top = max(1, 40 // ensemble.n_clusters) if top is None else check_count("top", top, least=1)
-    raised = ensemble.markers[ensemble.markers["effect_size"] >= 0]
-    best = raised.groupby("cluster").head(top).drop_duplicates("position")
+    best = most_raised(ensemble, top)
     objects = in_order(ensemble, check_count("max_objects", max_objects, least=1))
-    values = ensemble.prepared(best["position"])
-    known = values[:, ensemble.labels >= 0]
-    values = (values[:, objects] - known.mean(1)[:, None]) / (known.std(1)[:, None] + 1e-12)
+    values = z_scores(ensemble, best["position"].to_numpy())[:, objects]
     ax = use_axes(ax, (8, 6))
     paint_cells(ax, values, style.DIVERGING, (-2.5, 2.5), "z-score")
-    name_ticks(ax.yaxis, marker_labels(ensemble, enrichment)[best["position"]].tolist())
+    name_ticks(ax.yaxis, marker_labels(ensemble, best["position"].to_numpy(), enrichment))
     for edge in np.flatnonzero(np.diff(best["cluster"])):
         ax.axhline(edge + 0.5, color="white", linewidth=1.5)
     for edge in np.flatnonzero(np.diff(ensemble.labels[objects])):
@@ -162,10 +154,36 @@ def confidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def marker_labels(ensemble: Ensemble, enrichment: Enrichment | None) -> np.ndarray:
+def shares_together(ensemble: Consensus, objects: np.ndarray) -> np.ndarray:
+    """For each two objects, the share of the base clusterings that join them."""
+    together, both = np.zeros((2, len(objects), len(objects)))
+    for labels in ensemble.partitions[:, objects]:
+        present = np.outer(labels >= 0, labels >= 0)
+        together += present & (labels[:, None] == labels)
+        both += present
+    return together / np.where(both > 0, both, np.nan)
+
+
+def most_raised(ensemble: Ensemble, top: int) -> pd.DataFrame:
+    """The first rows of each cluster's markers, with no feature twice."""
+    raised = ensemble.markers[ensemble.markers["effect_size"] >= 0]
+    return raised.groupby("cluster").head(top).drop_duplicates("position")
+
+
+def z_scores(ensemble: Ensemble, features: np.ndarray) -> np.ndarray:
+    values = ensemble.prepared(features)
+    known = pd.DataFrame(values[:, ensemble.labels >= 0].T)
+    spreads = known.std(ddof=0).to_numpy() + 1e-12
+    return (values - known.mean().to_numpy()[:, None]) / spreads[:, None]
+
+
+def marker_labels(
+    ensemble: Ensemble, features: np.ndarray, enrichment: Enrichment | None
+) -> list[str]:
+    matrix = ensemble.matrix
     if ensemble.axis == "genes":
-        return ensemble.matrix.samples.to_numpy(object)
-    return gene_labels(ensemble.matrix, enrichment)
+        return axis_labels(matrix.samples, features)
+    return axis_labels(matrix.genes, features, gene_symbols(matrix, enrichment))
 
 
 def in_order(ensemble: Consensus, most: int) -> np.ndarray:

@@ -2,86 +2,78 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
 import jinja2
-import orjson
+import numpy as np
 import pandas as pd
 
 import dmc
-from dmc.enrichment.annotations import DEPTH, Annotations
 from dmc.enrichment.api import describe_mapping
-from dmc.enrichment.result import Enrichment
 from dmc.io.labels import preview
 from dmc.matrix import Matrix
 from dmc.report import tables
+from dmc.report.context import Context
+from dmc.report.encoding import as_bits, as_json, page_colours
+from dmc.report.findings import SHOWN_GENES, Listing, joined
+from dmc.report.names import name_table
+from dmc.report.tracks import Column, annotation_tracks, track
 
 SIGNATURE = '<meta name="generator" content="dmc'
-ROOM = 8_500_000  # bytes for what grows with the result, so that the page stays under 10 MB
+SCRIPTS = ("data", "tables", "names", "shapes", "heatmap", "charts", "finding", "search", "page")
 
 
-@dataclass(frozen=True)
-class Context:
-    """What is shown beside a result, and how."""
+def shared_data(
+    context: Context,
+    listed: Listing,
+    associations: pd.DataFrame,
+    figures: list[dict[str, Any] | None],
+    groupings: dict[str, Column],
+) -> dict[str, Any]:
+    """The findings, and the names and tracks that they and the other `figures` need.
 
-    enrichment: Enrichment | None
-    annotations: Annotations
-    associations: pd.DataFrame
-    fdr: float
-    sort: bool  # samples by their mean, in a bicluster's plots
-
-    def term_columns(self) -> dict[str, Any] | None:
-        if self.enrichment is None:
-            return None
-        return {**tables.TERMS, "none": f"None at FDR {self.enrichment.summary['fdr']:g}."}
-
-    def association_columns(self) -> dict[str, Any] | None:
-        if not self.annotations.names:
-            return None
-        return {
-            **tables.ASSOCIATIONS,
-            "none": f"None at FDR {self.fdr:g}. Tested: {self.tested()}.",
-        }
-
-    def tested(self) -> str:
-        names = sorted(self.annotations.names, key=lambda name: name != DEPTH)
-        return preview([tables.name(name) for name in names], 30)
-
-    def warnings(self) -> list[str]:
-        lines = [note[:2000] for note in self.annotations.notes]
-        noun, by_depth = self.associations.columns[0], self.associations["annotation"] == DEPTH
-        if labels := [str(label) for label in self.associations[noun][by_depth].unique()]:
-            lines.append(
-                f"Sequencing depth goes with {noun}{'s' * (len(labels) > 1)} {preview(labels, 20)}:"
-                " check that the pattern is not technical."
-            )
-        return lines
-
-    def methods(self) -> list[str]:
-        lines = ["No gene sets were tested: run dmc enrich, then dmc report again."]
-        if self.enrichment is not None:
-            summary = self.enrichment.summary
-            sources = filter(None, (summary[key] for key in ("gene_sets", "ontology", "gene_map")))
-            lines = [
-                f"Gene sets ({', '.join(sources)}): {self.enrichment.headline()}, by the"
-                f" hypergeometric test. {' '.join(describe_mapping(summary))[:2000]}"
-            ]
-        if not self.annotations.names:
-            return [*lines, "No sample annotations were tested: give a sheet with --samples."]
-        return [
-            *lines,
-            f"Sample annotations ({self.tested()}): {len(self.associations):,} associations pass"
-            f" FDR {self.fdr:g} over all tests, by hypergeometric and rank tests.",
-        ]
+    `groupings` of the samples are drawn above every heatmap, before the annotations.
+    """
+    matrix, enrichment = context.matrix, context.enrichment
+    more = [figure["samples"] for figure in figures if figure and "samples" in figure]
+    samples = joined([listed.samples, *more])
+    return {
+        "findings": listed.entries,
+        "blocks": listed.blocks,
+        "genes": name_table(matrix.genes, listed.genes, listed.drawn_genes, context.symbols),
+        "samples": name_table(matrix.samples, samples, samples),
+        "tracked": as_bits(np.bincount(samples)),
+        "groupings": [track(name, column, samples) for name, column in groupings.items()],
+        "tracks": list(annotation_tracks(context.annotations, associations, samples)),
+        "term_fdr": None if enrichment is None else enrichment.summary["fdr"],
+        "annotation_fdr": context.fdr if context.tested else None,
+        "sort": context.sort,
+        "shown_genes": SHOWN_GENES,
+        "colours": page_colours(),
+    }
 
 
-def as_json(content: Any) -> bytes:
-    """JSON that cannot end its script element, or open a comment in it."""
-    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
-    return orjson.dumps(content, option=options).replace(b"<", b"\\u003c")
+def methods(context: Context, associations: pd.DataFrame) -> Iterator[str]:
+    if (enrichment := context.enrichment) is None:
+        yield "No gene sets were tested: run dmc enrich, then dmc report again."
+    else:
+        summary = enrichment.summary
+        sources = filter(None, (summary[key] for key in ("gene_sets", "ontology", "gene_map")))
+        yield (
+            f"Gene sets ({', '.join(sources)}): {enrichment.headline()}, by the"
+            f" hypergeometric test. {' '.join(describe_mapping(summary))[:2000]}"
+        )
+    if not context.tested:
+        yield "No sample annotations were tested: give a sheet with --samples."
+    else:
+        yield (
+            f"Sample annotations ({preview(list(map(tables.name, context.tested)), 30)}):"
+            f" {len(associations):,} associations pass FDR {context.fdr:g} over all tests, by"
+            " hypergeometric and rank tests."
+        )
 
 
 def input_facts(matrix: Matrix) -> dict[str, Any]:
@@ -93,10 +85,10 @@ def input_facts(matrix: Matrix) -> dict[str, Any]:
 
 
 def render(
-    template: str, scripts: list[str], matrix: Matrix, context: Context, data: Any, **fields: Any
+    template: str, context: Context, associations: pd.DataFrame, data: Any, **fields: Any
 ) -> str:
     assets = files("dmc.report") / "assets"
-    script = "\n".join((assets / name).read_text("utf-8") for name in ["tables.js", *scripts])
+    script = "\n".join((assets / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("dmc.report", "assets"),
         autoescape=True,
@@ -106,11 +98,12 @@ def render(
     )
     return environment.get_template(template).render(
         version=dmc.__version__,
-        file=tables.name(input_facts(matrix).get("file") or ""),
-        shape=matrix.shape,
-        context=context,
+        file=tables.name(input_facts(context.matrix).get("file") or ""),
+        shape=context.matrix.shape,
+        methods=list(methods(context, associations)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=as_json(data).decode(),
+        data=data,
+        encoded=as_json(data).decode(),
         **fields,
     )

@@ -1,4 +1,4 @@
-"""What a bicluster's heatmap and profile show. Matplotlib and the page only paint it."""
+"""What `dmc.plot` shows of a bicluster. Matplotlib only paints it."""
 
 from dataclasses import dataclass
 
@@ -84,7 +84,7 @@ def picture(
         mean[across],
         limit,
         (low - margin, high + margin),
-        unit,
+        f"Relative {unit}",
         shown_of(len(rows), bicluster.shape[0], "genes"),
         (shown_of(inside, len(own), "samples"), shown_of(len(sides[1]), len(others), "others")),
     )
@@ -100,15 +100,15 @@ def log_values(
     if result.preprocessed is not None:
         values = result.corrected(rows, columns).astype(float)
         logged = result.preprocessed.transform != "none"
-        unit = "Relative log2 value" if logged else "Relative value"
+        unit = "log2 value" if logged else "value"
         return values, np.zeros(values.shape, bool), unit
     cells = result.matrix.take(rows, columns)
-    values, unit = compared_values(cells, result.pattern, result.zero_as), "Relative value"
+    values, unit = compared_values(cells, result.pattern, result.zero_as), "value"
     if (offsets := result.format_1_offsets) is not None:
         values -= compared_values(offsets[columns], result.pattern)
     if result.pattern == "scaling":
         values /= np.log(2)
-        unit = "Relative log2 magnitude" if (cells < 0).any() else "Relative log2 value"
+        unit = "log2 magnitude" if (cells < 0).any() else "log2 value"
     return values, (cells == 0) & np.isnan(values), unit
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from dmc.io.labels import printable
 
 # Scales made for colour-blind readers. A cluster also has a number and a shape.
-DIVERGING, SEQUENTIAL = "RdBu_r", "Blues"
+DIVERGING, SEQUENTIAL, NUMBERS = "RdBu_r", "Blues", "viridis_r"
 CATEGORIES = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#F0E442"),
     *("#882255", "#AAAAAA"),  # after Okabe and Ito's eight

@@ -1,4 +1,6 @@
+import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,15 @@ from tests.enrichment.cases import biclusters
 from tests.report.names import GENES, SAMPLES
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+QUIET_FIREFOX = dict.fromkeys(
+    [
+        "network.captive-portal-service.enabled",
+        "network.connectivity-service.enabled",
+        "dom.push.connection.enabled",
+        "media.gmp-manager.updateEnabled",
+    ],
+    False,
+)
 
 
 @pytest.fixture(scope="package")
@@ -43,12 +54,37 @@ def extras():
     return lambda result: {"enrichment": dmc.enrich(result, sets), "samples": sheet}
 
 
+@pytest.fixture(scope="package")
+def weighted(result):
+    """As `discover` gives them. In the first, G9 is the strongest gene, and G5 and G6 go down."""
+    weights = np.ones(len(result.rows.items))
+    weights[:10] = [0.1, 0.2, 0.3, 0.4, 0.5, -0.6, -0.7, 0.8, 0.9, 1]
+    info = pd.DataFrame({"symbol": [{9: "MYCN", 35: "MYC"}.get(n, "") for n in range(40)]})
+    return replace(
+        result,
+        matrix=replace(result.matrix, gene_info=info),
+        method="discover",
+        ranked=True,
+        weights=weights,
+        scores={"stability": [0.9, 0.5, 0.7]},
+        facts={"direction": ["on", "off", "both"], "edge": ["sharp", "graded", ""]},
+    )
+
+
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
+    """Chromium, or Firefox if the variable DMC_TEST_BROWSER is "firefox"."""
+    firefox = os.environ.get("DMC_TEST_BROWSER") == "firefox"
+    names = ["firefox-esr", "firefox"] if firefox else ["chromium", "chromium-browser"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip(f"{names[0]} is not on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
+        if firefox:  # this channel drives the system's Firefox, by WebDriver BiDi
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=QUIET_FIREFOX
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
 
 
 @pytest.fixture
@@ -56,14 +92,16 @@ def visit(browser):
     """Opens a report. It may raise no error, show no dialog and ask for no other file."""
     context, faults = browser.new_context(offline=True), []
 
-    def opened(path):
+    def opened(path, address="", width=1280):
         page = context.new_page()
+        page.set_default_timeout(20_000)
+        page.set_viewport_size({"width": width, "height": 900})
         page.on("pageerror", faults.append)
         page.on("console", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        own = (path.as_uri(), "data:")
+        own = (path.as_uri(), "data:", "blob:")
         page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         return page
 
     yield opened

@@ -1,4 +1,3 @@
-import json
 import re
 from dataclasses import replace
 
@@ -8,14 +7,14 @@ import pytest
 
 import dmc
 from dmc.cli.main import main
+from dmc.enrichment.annotations import Annotations
 from dmc.ensemble.api import cluster_ensemble
 from dmc.report import ensemble_page
-from dmc.report.api import write_report
+from dmc.report.api import REPORT, write_report
+from dmc.report.context import Context
+from tests.enrichment.cases import biclusters
 from tests.report.names import GENES, SAMPLES
-
-
-def data_of(path):
-    return json.loads(re.search(r'application/json">(.*?)</script>', path.read_text("utf-8"))[1])
+from tests.report.pages import data_of, remarks_of
 
 
 def test_the_command_writes_one_file_that_names_no_other(result, tmp_path, capsys):
@@ -46,11 +45,11 @@ def test_genes_pick_biclusters_by_name_or_symbol(result, tmp_path):
     info = pd.DataFrame({"Gene Symbol": [f"SYM{n}" for n in range(40)]})
     result, path = replace(result, matrix=replace(result.matrix, gene_info=info)), tmp_path / "r"
     data = data_of(write_report(result, path, genes=["g20", "SYM31"]))
-    assert [each["id"] for each in data["biclusters"]] == [1, 2]
+    assert [each["id"] for each in data["findings"]] == ["1", "2"]
     sheet = pd.DataFrame({"site": ["x" if n in (8, 9, 15) else "y" for n in range(20)]}, SAMPLES)
-    linked = data_of(write_report(result, path, genes="G20", samples=sheet))["biclusters"]
-    assert linked[0]["id"] == 1 and linked[0]["associations"]["best"] == "site: x"
-    assert data["genes"]["31"] == ["G31", "SYM31"]
+    linked = data_of(write_report(result, path, genes="G20", samples=sheet))["findings"]
+    assert linked[0]["id"] == "1" and linked[0]["annotations"]["best"] == "site: x"
+    assert data["genes"]["symbols"][31] == "SYM31"
     with pytest.raises(dmc.InputError, match="no gene 'absent'"):
         write_report(result, path, genes="absent")
 
@@ -59,19 +58,82 @@ def test_discoverys_scores_and_thresholds_are_shown(result, tmp_path):
     scores = {"p_value": [0, 2e-5, np.nan], "score": [812.4, 4.7, np.nan]}
     scores |= {"mine_epsilon": [0.5, 1, np.nan], "mine_min_rows": [9] * 3, "mine_min_cols": [7] * 3}
     found = replace(result.with_scores(**scores), method="discover")
-    listed = data_of(write_report(found, tmp_path / "r"))["biclusters"]
+    listed = data_of(write_report(found, tmp_path / "r"))["findings"]
     assert [each["cells"][-1] for each in listed] == [["<1e-812", -812.4], ["2.0e-5", -4.7], ""]
-    assert listed[0]["explore"].endswith("--epsilon 0.5 --min-rows 9 --min-cols 7")
+    assert "--epsilon 0.5 --min-rows 9 --min-cols 7" in listed[0]["command"]
 
 
 def test_depth_that_goes_with_a_bicluster_is_a_warning(result, tmp_path):
     counts = np.random.default_rng(0).poisson(np.repeat([30, 3], [8, 12]), (40, 20)).astype(float)
     path = write_report(replace(result, matrix=replace(result.matrix, data=counts)), tmp_path / "r")
-    assert "Sequencing depth goes with biclusters 0" in path.read_text("utf-8")
+    assert re.search(r"Sequencing depth goes with (every|\d of 3 biclusters \(0)", remarks_of(path))
+
+
+def test_a_batch_is_warned_of_or_cleared(result, tmp_path):
+    def remarks(kind, **columns):
+        sheet = pd.DataFrame(columns, SAMPLES)
+        return remarks_of(write_report(result, tmp_path / "r", samples=sheet), kind)
+
+    tied, even = [1] * 8 + [2] * 12, [1, 2, 2, 1] * 5
+    warning = remarks("warning", SeqBatch=tied, tumour=even)
+    assert "batch column 'SeqBatch' goes with" in warning and "--batch" in warning
+    assert "also goes with 'tumour'" in remarks("warning", batch=tied, tumour=tied)
+    assert not remarks("warning", plate=even, platelets=tied)
+    assert "no bicluster: the batch column 'plate'" in remarks("assurance", plate=even)
+
+
+@pytest.mark.parametrize(("each", "too_few"), [(3, True), (6, False)])
+def test_a_design_too_small_to_test_is_not_cleared(tmp_path, each, too_few):
+    names = [f"s{n}" for n in range(2 * each)]
+    found = biclusters(GENES, [range(5)], [range(each)], samples=names)
+    sheet = pd.DataFrame({"drug": np.repeat(["yes", "no"], each), "batch": [1, 2] * each}, names)
+    path = write_report(found, tmp_path / "r", samples=sheet)
+    assert ("even a perfect match has p = 0.05" in remarks_of(path)) == too_few
+    assert bool(remarks_of(path, "assurance")) != too_few
+    assert data_of(path)["findings"][0]["exactly"] == "drug: yes"
+
+
+def test_the_command_takes_survival_and_never_tests_its_times_as_numbers(result, tmp_path):
+    result.save(tmp_path)
+    sheet = pd.DataFrame({"sample": SAMPLES, "os_days": range(20), "os_event": [1, 1, 1, 0] * 5})
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    command, path = (
+        ["report", str(tmp_path), "--samples", f"{tmp_path}/sheet.csv"],
+        tmp_path / REPORT,
+    )
+    assert main(command) == 0 and "--survival" in remarks_of(path)
+    assert not data_of(path)["findings"][0]["annotations"]["rows"]
+    assert main([*command, "--survival", "os_days", "os_event"]) == 0
+    first = data_of(path)["findings"][0]
+    assert first["annotations"]["best"] == "os_days: shorter survival"
+    assert [curve["events"] for curve in first["survival"]["curves"]] == [6, 9]
+
+
+def test_a_gene_set_is_called_by_its_name_unless_that_is_an_accession(result, tmp_path):
+    for name, title in {"lacI": "lacI", "GO:0006412": "regulon"}.items():
+        (tmp_path / "a.gmt").write_text("\t".join([name, "regulon", *GENES[5:10]]) + "\n")
+        found = dmc.enrich(result, tmp_path / "a.gmt")
+        terms = data_of(write_report(result, tmp_path / "r", enrichment=found))["findings"][0][
+            "terms"
+        ]
+        assert terms["best"] == title and {name, "regulon"} == set(terms["rows"][0][:2])
+
+
+def test_a_page_without_room_for_all_names_or_values_keeps_those_it_shows(
+    result, tmp_path, monkeypatch
+):
+    for name, value in {"names.NAME_ROOM": 50, "findings.MOST_SHARED": 10}.items():
+        monkeypatch.setattr(f"dmc.report.{name}", value)
+    monkeypatch.setattr("dmc.report.findings.CELL_ROOM", 80 * 11)
+    path = write_report(result, tmp_path / "r")
+    data = data_of(path)
+    assert "first 1 of 3" in remarks_of(path) and data["genes"]["ids"] == GENES[:10]
+    assert data["findings"][0]["samples"][0]["members"] is None
+    assert data["findings"][0]["drawn"] == list(range(8))
 
 
 def test_gene_groups_are_enriched_tested_and_reported(values, extras, tmp_path):
-    frame = pd.DataFrame(values, GENES, SAMPLES)
+    frame = pd.DataFrame(values.copy(), GENES, SAMPLES)
     frame.iloc[39] = np.nan
     groups = cluster_ensemble(frame, 2, axis="genes", pool="paper", n_jobs=1)
     raised, given = groups.labels[0], extras(groups)
@@ -83,15 +145,16 @@ def test_gene_groups_are_enriched_tested_and_reported(values, extras, tmp_path):
     given["enrichment"].save(tmp_path)
     data = data_of(write_report(tmp_path))
     assert "usable values: 1 gene." in (tmp_path / "report.html").read_text("utf-8")
-    assert len(data["table"]["rows"]) == 39 and data["clusters"][raised]["terms"]["rows"]
+    assert len(data["objects"]["rows"]) == 39 and data["findings"][raised]["terms"]["rows"]
 
 
 def test_a_long_list_of_samples_is_cut_to_the_least_certain(ensemble):
-    rows = ensemble_page.object_table(ensemble, room=200)["rows"]
+    context = Context(ensemble.matrix, None, Annotations(), 0.05, True)
+    rows = ensemble_page.object_table(ensemble, context, room=200)["rows"]
     assert 0 < len(rows) < 20
     least = np.sort(ensemble.confidence)[: len(rows)]
-    assert [float(row[2]) for row in rows] == pytest.approx(least, abs=1e-3)
-    assert "only the 4 least certain of 20" in " ".join(ensemble_page.cautions(ensemble, 4))
+    assert [float(row[-1]) for row in rows] == pytest.approx(least, abs=1e-3)
+    assert "only the 4 least certain of 20" in " ".join(ensemble_page.cautions(ensemble, 4, 2))
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

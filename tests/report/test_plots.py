@@ -1,13 +1,18 @@
 import io
+import shutil
+import subprocess
 from dataclasses import replace
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 
 import dmc
 from dmc import plot
+from dmc.report.names import LONGEST_LABEL, axis_labels
 from dmc.report.picture import picture
 from tests.enrichment.cases import biclusters
 from tests.report.names import AWKWARD, GENES
@@ -96,3 +101,21 @@ def test_the_wrong_thing_to_plot_is_named(result, extras):
         plot.heatmap(result)
     with pytest.raises(dmc.InputError, match="no bicluster 7"):
         plot.terms(extras(result)["enrichment"], 7)
+
+
+def test_labels_are_short_and_distinct():
+    long = [f"/data/project/alignments/{n}_of_the_study/Aligned.sorted.bam" for n in (7, 8, 71)]
+    labels = axis_labels(pd.Index([*long, "ALL", "AML", "ALL"]), range(6))
+    assert len(set(labels)) == 6 and max(map(len, labels)) <= LONGEST_LABEL
+    assert "71_of" in labels[2] and labels[3:] == ["ALL #4", "AML", "ALL #6"]
+    symbols = np.array(["MYC", "MYC", "TP53"], object)
+    assert axis_labels(pd.Index(["a", "b", "c"]), [1, 2], symbols) == ["MYC (b)", "TP53"]
+
+
+@pytest.mark.skipif(not shutil.which("rsvg-convert"), reason="librsvg is not on PATH")
+def test_librsvg_does_not_smear_a_heatmap():
+    board = biclusters(["a", "b"], [[0, 1]], values=np.array([[1.0, -1, 1], [-1, 1, -1]]))
+    ax = plot.heatmap(board[0], new_axes(), colorbar=False)
+    drawn = subprocess.run(["rsvg-convert"], input=as_svg(ax).encode(), capture_output=True)
+    pixels = np.array(Image.open(io.BytesIO(drawn.stdout)).convert("RGB"))
+    assert len(np.unique(pixels[len(pixels) // 3], axis=0)) < 20

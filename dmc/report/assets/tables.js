@@ -1,12 +1,15 @@
-// Tables. Names only ever enter the page as text nodes, so none can become markup.
-"use strict";
+// Elements and tables. Names only ever enter the page as text nodes, so none can become markup.
 
-const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 200;
+const byId = (id) => document.getElementById(id);
 
+// Attributes that start with "on" are handlers. Children may be nested lists, and empty.
 function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat()) node.append(child);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
@@ -14,92 +17,109 @@ function html(tag, attributes = {}, ...children) {
   return filled(document.createElement(tag), attributes, children);
 }
 
-// A cell is text, or [text, number] if it sorts by that number.
-function cellsOf(tag, cells, numeric) {
+const soft = (...children) => html("p", { class: "soft" }, children);
+const button = (text, onclick) => html("button", { class: "link", onclick }, text);
+
+// A cell is text or a node, or [text or node, key] if it sorts by that key.
+function tableCells(tag, cells, numeric) {
   return cells.map((cell, at) =>
     html(tag, numeric[at] ? { class: "number" } : {}, Array.isArray(cell) ? cell[0] : cell));
 }
 
-// Columns with nothing in them are left out.
-function plainTable({ header, numeric }, rows) {
-  const line = (tag, cells) => html("tr", {},
-    cellsOf(tag, cells, numeric).filter((_, at) => rows.some((row) => row[at] !== "")));
+function plainTable({ header, numeric, rows }) {
   return html("div", { class: "scroll" }, html("table", {},
-    html("thead", {}, line("th", header)), html("tbody", {}, rows.map((row) => line("td", row)))));
-}
-
-// The terms, or the annotations, of one bicluster or cluster. No columns: none were tested.
-function findings(title, columns, found) {
-  if (!columns) return [];
-  const remark = found.rows.length ? found.more : columns.none;
-  return [
-    html("h3", {}, title),
-    found.rows.length ? plainTable(columns, found.rows) : "",
-    remark ? html("p", { class: "soft" }, remark) : "",
-  ];
+    html("thead", {}, html("tr", {}, tableCells("th", header, numeric))),
+    html("tbody", {}, rows.map((row) => html("tr", {}, tableCells("td", row, numeric))))));
 }
 
 const collator = new Intl.Collator("en", { numeric: true });
 
 // Empty cells come last, whichever the direction.
-function compareCells(a, b, direction) {
+function compareCells(first, second, direction) {
+  const [a, b] = [first, second].map((cell) => (Array.isArray(cell) ? cell[1] : cell));
   if (a === "" || b === "") return (a === "") - (b === "");
-  return direction * (Array.isArray(a) ? a[1] - b[1] : collator.compare(a, b));
+  return direction * (typeof a === "number" ? a - b : collator.compare(a, b));
 }
 
-// `matcher(query)` gives a test of a row's index; `choose(index)` makes the rows selectable.
-function browseTable(place, { header, numeric, rows }, { hint, matcher, choose }) {
-  const search = html("input", { type: "search", placeholder: hint, "aria-label": hint });
-  const status = html("p", { class: "soft", role: "status" });
-  const more = html("button", { class: "more" }, "Show more");
+// A table with a search box, whose state is a `query`, a `sort` (a column from 1, negative for
+// descending) and the `chosen` row. `search(query)` gives a `test` of a row's index and any `notes`.
+// With `changed`, which hears of each new state, rows can be chosen. Returns a setter of the state.
+function browseTable(place, { header, numeric, rows }, { hint, search, changed }) {
+  const state = { query: "", sort: 0, chosen: undefined };
+  const input = html("input", { type: "search", placeholder: hint, "aria-label": hint,
+    oninput: () => update({ query: input.value }) });
+  const status = html("div", { class: "soft status", role: "status" });
+  const more = html("button", { class: "more", onclick: extend }, "Show more");
   const body = html("tbody");
-  const heads = cellsOf("th", header.map((name) => html("button", {}, name)), numeric);
-  let order = rows.map((_, index) => index), found = order, chosen;
+  const heads = tableCells("th", header.map((name, at) => html("button", {
+    onclick: () => update({ sort: state.sort === at + 1 ? -at - 1 : at + 1 }) }, name)), numeric);
+  const scroller = html("div", { class: "scroll" },
+    html("table", {}, html("thead", {}, html("tr", {}, heads)), body), more);
+  let found = [];
 
-  function select(line, index) {
-    body.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    line?.setAttribute("aria-current", "true");
-    choose((chosen = index));
+  // Tab stops at one row only, and chooses nothing. The arrows move the choice.
+  function mark() {
+    const at = found.indexOf(state.chosen);
+    for (const line of body.querySelectorAll("[tabindex='0']")) {
+      line.tabIndex = -1;
+      line.removeAttribute("aria-current");
+    }
+    body.rows[at]?.setAttribute("aria-current", "true");
+    (body.rows[at] ?? body.rows[0])?.setAttribute("tabindex", 0);
+  }
+
+  function choose(at) {
+    if (!(at in found)) return;
+    if (at >= body.rows.length) extend();
+    state.chosen = found[at];
+    mark();
+    body.rows[at].focus();
+    changed(state);
   }
 
   function extend() {
     for (const index of found.slice(body.rows.length, body.rows.length + PAGE)) {
-      const line = body.appendChild(html("tr", {}, cellsOf("td", rows[index], numeric)));
-      if (!choose) continue;
-      if (index === chosen) line.setAttribute("aria-current", "true");
-      line.tabIndex = 0;
-      line.onclick = line.onfocus = () => index === chosen || select(line, index);
+      const at = body.rows.length;
+      const line = body.appendChild(html("tr", {}, tableCells("td", rows[index], numeric)));
+      if (!changed) continue;
+      line.tabIndex = -1;
+      line.onclick = () => choose(at);
       line.onkeydown = (event) => {
-        const next = { ArrowDown: line.nextSibling, ArrowUp: line.previousSibling }[event.key];
-        if (next) event.preventDefault();
-        next?.focus();
+        const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0, " ": 0 }[event.key];
+        if (step === undefined) return;
+        event.preventDefault();
+        choose(at + step);
       };
     }
     more.hidden = body.rows.length === found.length;
+    if (changed) mark();
   }
 
-  function refresh() {
-    const query = search.value.trim().toLowerCase();
-    found = query ? order.filter(matcher(query)) : order;
-    const count = (list) => list.length.toLocaleString("en");
-    status.textContent = query ? `${count(found)} of the ${count(rows)} listed match` : "";
+  function update(change) {
+    Object.assign(state, change);
+    if (input.value !== state.query) input.value = state.query;
+    const column = Math.abs(state.sort) - 1, direction = Math.sign(state.sort);
+    const { test, notes } = state.query.trim() ? search(state.query.trim()) : {};
+    found = range(rows.length).filter(test ?? (() => true));
+    heads.forEach((head) => head.removeAttribute("aria-sort"));
+    if (column in heads) {
+      heads[column].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+      found.sort((a, b) => compareCells(rows[a][column], rows[b][column], direction));
+    }
+    const share = `${found.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} match.`;
+    status.replaceChildren(...(notes?.length ? notes : test ? [soft(share)] : []));
+    if (!found.includes(state.chosen)) state.chosen = found[0];
     body.replaceChildren();
     extend();
-    if (choose) select(body.rows[0], found[0]);
+    scroller.scrollTop = 0;
+    if (change.chosen !== undefined && change.chosen === state.chosen) {
+      const at = found.indexOf(state.chosen);
+      while (at >= body.rows.length) extend();
+      scroller.scrollTop = body.rows[at].offsetTop - scroller.clientHeight / 3;
+    }
+    changed?.(state);
   }
 
-  heads.forEach((head, column) => {
-    head.onclick = () => {
-      const direction = head.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-      heads.forEach((other) => other.removeAttribute("aria-sort"));
-      head.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-      order.sort((a, b) => compareCells(rows[a][column], rows[b][column], direction) || a - b);
-      refresh();
-    };
-  });
-  search.oninput = refresh;
-  more.onclick = extend;
-  const table = html("table", {}, html("thead", {}, html("tr", {}, heads)), body);
-  place.append(search, status, html("div", { class: "scroll" }, table, more));
-  refresh();
+  place.append(input, status, scroller);
+  return update;
 }
