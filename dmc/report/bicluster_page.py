@@ -29,6 +29,7 @@ from dmc.report.style import evenly
 MOST_LISTED = 3000
 TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
 EXPLAINED = {
+    "direction": "The strongest genes are named: ↑ is high in its samples, and ↓ is low.",
     "stability": "Stability, from 0 to 1, is how well it comes back when samples are resampled.",
     "spread": "Spread is the least epsilon at which its cells are coherent.",
     "p_value": "p is the chance of so strong a pattern in data that have none.",
@@ -84,7 +85,11 @@ def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -
             *map(Remark, omissions(result, genes, len(wanted), count)),
             *remarks(context, linked, len(first)),
         ],
-        explained=[EXPLAINED[key] for key in shown_figures(first) if key in EXPLAINED],
+        explained=[
+            text
+            for key, text in EXPLAINED.items()
+            if key in {**shown_figures(first), **first.facts}
+        ],
         facts=tables.facts(settings(result)),
     )
 
@@ -163,7 +168,7 @@ def findings(
         up, down = (side.items for side in batch.up_and_down())
         yield Finding(
             number,
-            describe(bicluster, len(levels)),
+            describe(bicluster, len(down), len(levels)),
             [figure_cell(key, values[index], bicluster) for key, values in figures.items()],
             dict(zip(gene_titles(direction), (up, down), strict=True)),
             own_samples(bicluster.columns, levels, direction),
@@ -171,7 +176,7 @@ def findings(
             strongest=batch.rows.items,
             scores=levels,
             terms=partial(terms.of, number) if terms else None,
-            extra={"command": mine_command(bicluster, result.pattern)},
+            extra={"direction": direction, "command": mine_command(bicluster, result.pattern)},
         )
 
 
@@ -211,11 +216,16 @@ def p_value(bicluster: Bicluster) -> str:
     return tables.probability(*(bicluster.scores.get(key, np.nan) for key in ("p_value", "score")))
 
 
-def describe(bicluster: Bicluster, width: int) -> str:
+def describe(bicluster: Bicluster, falling: int, width: int) -> str:
+    """`falling` counts the genes that fall as the bicluster's score rises."""
     (genes, samples), facts = bicluster.shape, bicluster.facts
-    verbs = {"on": "are switched on together", "off": "are switched off together"}
-    verb = verbs.get(facts.get("direction", ""), "move together")
-    text = f"{genes:,} genes {verb} in {samples:,} of {width:,} samples."
+    text = f"{genes:,} genes move together"
+    if (direction := facts.get("direction")) in ("on", "off"):
+        high = genes - falling if direction == "on" else falling
+        (most, way), (rest, other) = sorted([(high, "high"), (genes - high, "low")], reverse=True)
+        text = f"{counted(most, 'gene')} {'is' if most == 1 else 'are'} {way}"
+        text += f", and {rest:,} {other}," * (rest > 0)
+    text += f" in {samples:,} of {width:,} samples."
     return text + EDGES.get(facts.get("edge", ""), "") + " It was merged." * bicluster.merged
 
 

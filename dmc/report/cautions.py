@@ -57,6 +57,8 @@ def remarks(context: Context, associations: pd.DataFrame, count: int) -> Iterato
 
 
 def advice(column: str, annotations: Annotations) -> str:
+    if column == DEPTH:
+        return "It may also be real: cell types differ in how much RNA they hold."
     if (batches := annotations.categorical.get(column)) is None:
         return ""
     others = annotations.categorical.items()

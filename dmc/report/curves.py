@@ -26,7 +26,9 @@ def survival_chart(annotations: Annotations, groups: Mapping[str, np.ndarray]) -
     if len(present := np.unique(labels[labels >= 0])) < 2:
         return None
     end = float(np.nanmax(survival.time)) or 1.0
-    ticks = [tick for tick in MaxNLocator(5).tick_values(0, end) if tick <= end]
+    ticks = [
+        tick for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, end) if tick <= end
+    ]
     titles = list(groups)
     return {
         "time": tables.name(name),

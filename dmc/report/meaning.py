@@ -15,6 +15,7 @@ from dmc.report.style import clipped
 from dmc.report.tables import name, number, probability
 
 MOST_SHOWN = 12  # gene sets, and annotations, for each finding
+TYPICAL = 0.2  # a gene set with less of a finding's genes is a poor title for it
 ACCESSION = re.compile(r"[A-Za-z:_-]*\d{4,}")  # GO:0006412, R-HSA-72766, hsa03010
 Table = dict[str, Any]  # "rows" of text, the "best" in a few words, and how many "more" there are
 
@@ -45,7 +46,8 @@ class Terms:
             shared, own, size = (
                 int(hits[key][hit]) for key in ("overlap", "list_size", "term_size")
             )
-            table.setdefault("best", clipped(title, 60))
+            few = f" (only {shared:,} of its genes)" * (shared < TYPICAL * own)
+            table.setdefault("best", clipped(title, 60) + few)
             table["rows"].append(
                 [
                     name(title),
@@ -73,7 +75,8 @@ def annotation_tables(associations: pd.DataFrame) -> dict[int, Table]:
             continue
         value = hit["value"] + " survival" * (hit["kind"] == "survival")
         if not (hit["kind"] == "categorical" and hit["correlation"] < 0):  # else it would mislead
-            table.setdefault("best", f"{clipped(hit['annotation'], 30)}: {clipped(value, 30)}")
+            best = f"{clipped(hit['annotation'], 30)}: {clipped(value, 30)}"
+            table.setdefault("best", best + " (where its score is high)" * (hit["test"] == "score"))
         row = [name(hit["annotation"]), name(value), evidence(hit), probability(hit["fdr"])]
         table["rows"].append(row)
     return tables

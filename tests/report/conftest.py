@@ -71,8 +71,13 @@ def weighted(result):
     )
 
 
+@pytest.fixture(scope="package")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser(downloads):
     """Chromium, or Firefox if the variable DMC_TEST_BROWSER is "firefox"."""
     firefox = os.environ.get("DMC_TEST_BROWSER") == "firefox"
     names = ["firefox-esr", "firefox"] if firefox else ["chromium", "chromium-browser"]
@@ -81,23 +86,27 @@ def browser():
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         if firefox:  # this channel drives the system's Firefox, by WebDriver BiDi
             yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=program, firefox_user_prefs=QUIET_FIREFOX
+                channel="moz-firefox",
+                executable_path=program,
+                firefox_user_prefs=QUIET_FIREFOX,
+                downloads_path=downloads,
             )
         else:
             yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, downloads):
     """Opens a report. It may raise no error, show no dialog and ask for no other file."""
     context, faults = browser.new_context(offline=True), []
 
     def opened(path, address="", width=1280):
         page = context.new_page()
+        page.downloads = downloads
         page.set_default_timeout(20_000)
         page.set_viewport_size({"width": width, "height": 900})
-        page.on("pageerror", faults.append)
-        page.on("console", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         own = (path.as_uri(), "data:", "blob:")
         page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))

@@ -35,6 +35,13 @@ def names_in(page, title):
 
 def saved_by(page, action):
     """The name and the text of the file that the action saves."""
+    if page.context.browser.browser_type.name == "firefox":  # its driver misses such downloads
+        action()
+        page.wait_for_timeout(2000)
+        (file,) = page.downloads.iterdir()
+        text = file.read_text("utf-8")
+        file.unlink()
+        return file.name, text
     with page.expect_download() as saved:
         action()
     return saved.value.suggested_filename, saved.value.path().read_text("utf-8")

@@ -58,7 +58,7 @@ def test_a_finding_is_told_in_words(visit, report):
     page = visit(report)
     assert "Element_Sum" not in page.inner_text("body") and page.locator("i").count() == 0
     lead = page.locator("#leading li").first.inner_text()
-    assert f"{GENES[0]} (MYCN, G8, G7, G6). 10 genes are switched on together in 8 of 20" in lead
+    assert f"{GENES[0]} (MYCN↑, G8↑, G7↑, G6↓). 8 genes are high, and 2 low, in 8 of 20" in lead
     assert answer(page, "What its genes do").inner_text() == f"{GENES[0]} (9 of 10 genes)"
     assert answer(page, "Goes with").inner_text().startswith(f"{GENES[0]}: {GENES[1]} (exactly")
     assert names_in(page, "Genes high in its samples") == ", ".join(

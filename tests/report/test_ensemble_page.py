@@ -78,7 +78,7 @@ def test_survival_curves_are_lifelines(visit, ensemble, tmp_path):
         write_report(ensemble, tmp_path / "r.html", samples=sheet, survival=("days", "died"))
     )
     p = lifelines.statistics.multivariate_logrank_test(days, ensemble.labels, sheet["died"]).p_value
-    shown = re.search(r"Log-rank p = (\S+)", page.inner_text("#survival"))
+    shown = re.search(r"Log-rank p = ([-\d.e]+)", page.inner_text("#survival"))
     assert float(shown[1]) == pytest.approx(p, rel=0.05)
     assert "days\tlonger survival" in page.inner_text("#chosen")
     for cluster, curve in enumerate(page.locator("#survival .curve").all()):

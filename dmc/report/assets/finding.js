@@ -2,17 +2,20 @@
 
 const Noun = data.noun[0].toUpperCase() + data.noun.slice(1);
 const MOST_SOUGHT = 30, MOST_PER_SIDE = 250;
+const ARROWS = { on: ["↑", "↓"], off: ["↓", "↑"] }; // high or low in its samples
 const addressOf = (finding) => `#${new URLSearchParams({ [data.noun]: finding.id })}`;
 const ownSamples = (finding) => finding.samples.flatMap(({ members }) => membersOf(members ?? []));
 const shownOf = (shown, count, noun) =>
   (shown < count ? `${shown.toLocaleString("en")} of ` : "") + counted(count, noun);
 
-// What it is about, in a few words each.
-function gist(finding, count = 3) {
-  const symbols = [...new Set(finding.rows.slice(0, 3 * count).map(genes.symbol))];
+// What it is about, in a few words each. `arrows` mark its first and its second list of genes.
+function gist(finding, count = 3, arrows = ARROWS[finding.direction] ?? ["", "↓"]) {
+  const down = new Set(membersOf(finding.down));
+  const symbols = [...new Set(finding.rows.slice(0, 3 * count).map((gene, at) =>
+    clipped(genes.symbol(gene), 28) + arrows[+down.has(at)]))];
   return {
     term: finding.terms?.best ?? "",
-    names: finding.weak ? "no markers" : symbols.slice(0, count).map((name) => clipped(name, 28)).join(", "),
+    names: finding.weak ? "no markers" : symbols.slice(0, count).join(", "),
     annotation: finding.exactly || finding.annotations.best || "",
   };
 }
@@ -57,6 +60,7 @@ function findingFigure(finding, sought, file) {
   const ownCount = finding.samples.reduce((sum, { count }) => sum + count, 0);
   const rest = shownOf(others.length, finding.others, own.length ? "other" : "sample");
   const lost = finding.rows.filter((gene) => sought.has(gene) && !extra.has(gene) && !first.has(gene));
+  const hits = finding.annotations.rows;
 
   const caption = [
     data.levelled ? "Red is high and blue is low, with the genes put on one level over its samples."
@@ -70,7 +74,7 @@ function findingFigure(finding, sought, file) {
     rowTitle: shownOf(rows.length, finding.rows.length, "gene"),
     marked: range(rows.length).filter((row) => extra.has(rows[row])),
     names: columns.map(samples.label),
-    tracks: sampleTracks(columns, finding.annotations.rows),
+    tracks: sampleTracks(columns, hits, clamp(new Set(hits.map(([name]) => name)).size, 3, MOST_TRACKS)),
     sides: [
       { count: own.length, title: shownOf(own.length, ownCount, "sample"), colour: colours.inside },
       { count: others.length, title: rest, colour: colours.outside },
@@ -116,7 +120,7 @@ function answers(finding, sought, file) {
   }
   if (finding.highest.length) {
     const [highest, lowest] = [finding.highest, finding.lowest].map((at) => at.map(samples.label).join(", "));
-    add("Of all samples", `Highest in ${highest}.`, html("br"), `Lowest in ${lowest}.`);
+    add("Its score, over all samples", `Highest in ${highest}.`, html("br"), `Lowest in ${lowest}.`);
   }
   return html("dl", { class: "answers" }, lines);
 }

@@ -62,12 +62,12 @@ const standardised = (name, limit) => shadedScale(name, colours.diverging, -limi
 const PARTS = {
   leading: leadingFindings,
   overview: (content) => mapFigure("overview",
-    `Each row is a ${data.noun}'s score: the mean of its standardised genes, with any that go the other way `
+    `Each row is a ${data.noun}'s score: the mean of its standardised genes, with any that go the other way (↓) `
       + "turned over. Rows that look alike tell one story. Click a row to open it.",
     content, standardised("Score", 2), { rowTitle: content.row_title, tallest: 660,
       rowNames: content.findings.map((at) => {
-        const { term, names } = gist(data.findings[at], 2);
-        return `${clipped(term || names, innerWidth < 700 ? 14 : 32)} ${data.findings[at].id}`;
+        const { term, names } = gist(data.findings[at], 2, ["", "↓"]);
+        return `${clipped(term.replace(/ \(only .*/, "") || names, innerWidth < 700 ? 14 : 32)} ${data.findings[at].id}`;
       }) }),
   markers: (content) => mapFigure("markers",
     "The genes most raised in each cluster. They were picked to differ, so they are no proof of the clusters.",
