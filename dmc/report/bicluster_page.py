@@ -60,14 +60,15 @@ def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -
             levels.extend(block[: MOST_ROWS - len(levels)].take(columns, axis=1))
             yield from block
 
-    found = findings(first, numbers, scored(), linked, context)
+    figures = shown_figures(result)
+    found = findings(result, numbers, scored(), figures, linked, context)
     listed = listing(found, drawn_values(result), context, sought)
     count, totals = len(listed.entries), (len(result), result.matrix.shape[1])
     together = overview(np.array(levels[:count]), columns, totals, "bicluster", context.sort)
     data = {
         **shared_data(context, listed, linked, [together], {}),
         "noun": "bicluster",
-        "header": tables.columns(*("#" + title(key) for key in shown_figures(first))),
+        "header": tables.columns(*("#" + title(key) for key in figures)),
         "unit": drawn_values(result).unit,
         "levelled": result.weights is None,
         "usable": as_bits(measured_genes(result)),
@@ -85,11 +86,7 @@ def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -
             *map(Remark, omissions(result, genes, len(wanted), count)),
             *remarks(context, linked, len(first)),
         ],
-        explained=[
-            text
-            for key, text in EXPLAINED.items()
-            if key in {**shown_figures(first), **first.facts}
-        ],
+        explained=[EXPLAINED[key] for key in EXPLAINED if key in figures | result.facts],
         facts=tables.facts(settings(result)),
     )
 
@@ -156,20 +153,21 @@ def findings(
     result: Biclusters,
     numbers: np.ndarray,
     scores: Iterator[np.ndarray],
+    figures: dict[str, np.ndarray],
     linked: pd.DataFrame,
     context: Context,
 ) -> Iterator[Finding]:
-    """`numbers` are these biclusters' places in the whole result."""
-    figures, annotations = shown_figures(result), annotation_tables(linked)
+    """Of the biclusters with these `numbers`, each of which has a row of `scores`."""
+    annotations = annotation_tables(linked)
     terms = None if context.enrichment is None else Terms(context.enrichment)
-    for index, (number, levels) in enumerate(zip(numbers.tolist(), scores, strict=True)):
-        bicluster, batch = result[index], result.between(index, index + 1).strongest_first()
+    for number, levels in zip(numbers.tolist(), scores, strict=True):
+        bicluster, batch = result[number], result.between(number, number + 1).strongest_first()
         direction = bicluster.facts.get("direction", "")
         up, down = (side.items for side in batch.up_and_down())
         yield Finding(
             number,
             describe(bicluster, len(down), len(levels)),
-            [figure_cell(key, values[index], bicluster) for key, values in figures.items()],
+            [figure_cell(key, values[number], bicluster) for key, values in figures.items()],
             dict(zip(gene_titles(direction), (up, down), strict=True)),
             own_samples(bicluster.columns, levels, direction),
             annotations[number],

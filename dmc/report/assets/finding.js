@@ -51,12 +51,12 @@ function findingFigure(finding, sought, file) {
   const means = new Map([...own, ...others].map((sample) =>
     [sample, mean(rows.map((_, row) => upright(row, sample)))]));
   if (data.sort) {
-    const way = mean(own.map((at) => means.get(at))) < mean(others.map((at) => means.get(at))) ? 1 : -1;
+    const way = finding.direction === "off" ? 1 : -1; // the most extreme first
     for (const side of [own, others]) side.sort((a, b) => way * ((means.get(a) || 0) - (means.get(b) || 0)));
   }
   const columns = [...own, ...others];
   const sizes = (side) => rows.flatMap((_, row) => side.map((sample) => Math.abs(shown(row, sample))));
-  const limit = +(Math.max(quantile(sizes(own), 0.9), quantile(sizes(columns), 0.95)) || 1).toPrecision(2);
+  const limit = +(Math.max(quantile(sizes(own), 0.9), quantile(sizes(columns), 0.98)) || 1).toPrecision(2);
   const ownCount = finding.samples.reduce((sum, { count }) => sum + count, 0);
   const rest = shownOf(others.length, finding.others, own.length ? "other" : "sample");
   const lost = finding.rows.filter((gene) => sought.has(gene) && !extra.has(gene) && !first.has(gene));
