@@ -20,11 +20,14 @@ result.save(args.output)
 enrichment = dmc.enrich(result, args.gene_sets)
 enrichment.save(args.output)
 
-best_terms = enrichment.to_frame().drop_duplicates("bicluster")
-print(
-    f"{len(best_terms)} of {len(result)} biclusters are enriched. The best term of the first ten:"
-)
-columns = ["bicluster", "name", "overlap", "list_size", "fdr"]
-print(best_terms[columns].head(10).to_string(index=False))
+print(enrichment.headline())
+best_terms = enrichment.to_frame().drop_duplicates("bicluster").head(10)
+for term in best_terms.itertuples():
+    module = result[term.bicluster]
+    scores = result[[term.bicluster]].sample_scores().iloc[0]
+    print(f"\n{term.bicluster}: {term.name} ({term.overlap} of its {term.list_size} genes)")
+    print(f"  strongest genes: {', '.join(module.up_genes[:5])}")
+    print(f"  highest in: {', '.join(scores.nlargest(3).index)}")
+    print(f"  lowest in: {', '.join(scores.nsmallest(3).index)}")
 
-print(f"Open {dmc.write_report(args.output)}")
+print(f"\nOpen {dmc.write_report(args.output)}")

@@ -25,11 +25,11 @@ def open_frame(ax: Axes) -> None:
 def name_ticks(
     axis: Axis, names: Sequence[object], most: int = MOST_LABELS, length: int = 40
 ) -> None:
-    """Label each position, unless there are too many. Names are never read as mathematics."""
-    names = names if len(names) <= most else []
-    labels = [clipped(name, length).replace("$", r"\$") for name in names]
-    axis.set_ticks(range(len(labels)), labels, usetex=False, parse_math=True)
-    axis.set_tick_params(length=0, labelsize="x-small" if len(labels) > 12 else "small")
+    """Label each position, or evenly spaced ones with a tick. Names are never read as math."""
+    step = max(1, -(-len(names) // most))
+    labels = [clipped(name, length).replace("$", r"\$") for name in names[::step]]
+    axis.set_ticks(range(0, len(names), step), labels, usetex=False, parse_math=True)
+    axis.set_tick_params(length=2 * (step > 1), labelsize="x-small" if len(labels) > 12 else "small")
     if axis is axis.axes.xaxis:
         axis.set_tick_params(labelrotation=90)
 
