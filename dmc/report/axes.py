@@ -29,7 +29,9 @@ def name_ticks(
     step = max(1, -(-len(names) // most))
     labels = [clipped(name, length).replace("$", r"\$") for name in names[::step]]
     axis.set_ticks(range(0, len(names), step), labels, usetex=False, parse_math=True)
-    axis.set_tick_params(length=2 * (step > 1), labelsize="x-small" if len(labels) > 12 else "small")
+    axis.set_tick_params(
+        length=2 * (step > 1), labelsize="x-small" if len(labels) > 12 else "small"
+    )
     if axis is axis.axes.xaxis:
         axis.set_tick_params(labelrotation=90)
 

@@ -21,10 +21,9 @@ from dmc.report.encoding import as_bits
 from dmc.report.findings import Finding, Values, listing
 from dmc.report.meaning import Terms, annotation_tables
 from dmc.report.names import named_genes
-from dmc.report.overview import MOST_COLUMNS, MOST_ROWS, overview
+from dmc.report.overview import MOST_ROWS, overview, overview_samples
 from dmc.report.page import input_facts, render, shared_data
 from dmc.report.picture import log_values
-from dmc.report.style import evenly
 
 MOST_LISTED = 3000
 TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
@@ -43,7 +42,7 @@ EDGES = {
 
 def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -> str:
     """If there are `genes`, only of the biclusters that hold any of them."""
-    sought = named_genes(result.matrix.genes, context.symbols, genes)
+    sought = named_genes(result.matrix, context.symbols, genes)
     wanted = np.arange(len(result))
     if genes:
         wanted = np.unique(result.rows.owners()[np.isin(result.rows.items, sought)])
@@ -52,7 +51,7 @@ def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -
     linked = associations(first, context.annotations, context.fdr)
     linked["bicluster"] = numbers[linked["bicluster"].to_numpy(int)]
 
-    columns = evenly(result.matrix.shape[1], MOST_COLUMNS)
+    columns = overview_samples(len(first), result.matrix.shape[1])
     levels: list[np.ndarray] = []  # for the overview, kept as the scores go by
 
     def scored() -> Iterator[np.ndarray]:

@@ -25,9 +25,8 @@ from dmc.report.context import Context
 from dmc.report.curves import survival_chart
 from dmc.report.encoding import as_bits, as_json
 from dmc.report.findings import Values, listing
-from dmc.report.overview import MOST_COLUMNS, MOST_ROWS, overview
+from dmc.report.overview import MOST_ROWS, overview, overview_samples
 from dmc.report.page import input_facts, render, shared_data
-from dmc.report.style import evenly
 
 MOST_CLASSES = 30
 TABLE_ROOM = 1_500_000  # bytes
@@ -50,7 +49,7 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         "overview": None,
     }
     if levels is not None:
-        columns = evenly(width, MOST_COLUMNS)
+        columns = overview_samples(result.n_clusters, width)
         ids = [entry["id"] for entry in listed.entries]
         top = np.flatnonzero(["." not in name for name in ids])[:MOST_ROWS]
         first, totals = levels[: len(top), columns], (result.n_clusters, width)

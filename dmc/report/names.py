@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 
 from dmc.enrichment.matching import NO_GENE
 from dmc.enrichment.result import Enrichment
-from dmc.errors import InputError
 from dmc.io.labels import as_texts, printable
+from dmc.io.matching import find_genes
 from dmc.matrix import Matrix
 from dmc.report.style import clipped
 
@@ -98,13 +99,11 @@ def name_table(
     }
 
 
-def named_genes(names: pd.Index, symbols: np.ndarray, genes: Sequence[str]) -> np.ndarray:
-    """The positions of these genes, each given by its name or its symbol, in any case."""
+def named_genes(matrix: Matrix, symbols: np.ndarray, genes: Sequence[str]) -> np.ndarray:
+    """The positions of these genes, each given by a name in the matrix or by its symbol."""
     if not genes:
         return np.empty(0, np.intp)
-    known = pd.Series(np.concatenate([names.to_numpy(object), symbols])).str.lower()
-    for gene in genes:
-        if not gene or not (known == gene.lower()).any():
-            raise InputError(f"the matrix has no gene {gene!r}")
-    named = known.isin([gene.lower() for gene in genes]).to_numpy()
-    return np.flatnonzero(named.reshape(2, -1).any(axis=0))
+    known = pd.DataFrame() if matrix.gene_info is None else matrix.gene_info.reset_index(drop=True)
+    return np.concatenate(
+        find_genes(genes, replace(matrix, gene_info=known.assign(symbol=symbols)))
+    )

@@ -6,9 +6,14 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from dmc.report.encoding import as_cells
-from dmc.report.style import shown_of
+from dmc.report.style import evenly, shown_of
 
-MOST_ROWS, MOST_COLUMNS = 500, 400
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 500, 1000, 200_000
+
+
+def overview_samples(findings: int, samples: int) -> np.ndarray:
+    """All the samples, or as many evenly spaced ones as a browser draws quickly."""
+    return evenly(samples, min(MOST_COLUMNS, MOST_CELLS // np.clip(findings, 1, MOST_ROWS)))
 
 
 def overview(

@@ -59,7 +59,9 @@ def weighted(result):
     """As `discover` gives them. In the first, G9 is the strongest gene, and G5 and G6 go down."""
     weights = np.ones(len(result.rows.items))
     weights[:10] = [0.1, 0.2, 0.3, 0.4, 0.5, -0.6, -0.7, 0.8, 0.9, 1]
-    info = pd.DataFrame({"symbol": [{9: "MYCN", 35: "MYC"}.get(n, "") for n in range(40)]})
+    info = pd.DataFrame(
+        {"symbol": [{9: "MYCN", 35: "MYC", 31: "DDR1 /// NM_0042.3"}.get(n, "") for n in range(40)]}
+    )
     return replace(
         result,
         matrix=replace(result.matrix, gene_info=info),

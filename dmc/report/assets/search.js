@@ -4,12 +4,20 @@ const MOST_NOTES = 6;
 const usable = new Set(membersOf(data.usable)), held = new Set(membersOf(data.held));
 const indexes = new Map();
 
-// Positions by every name in lower case.
+// A name in lower case, its parts if it joins several ("DDR1 /// MIR4640"), and these unversioned.
+function spellings(name) {
+  const whole = name.toLowerCase(), parts = whole.split(/\s*(?:\/\/+|[|;])\s*/);
+  return [whole, ...parts, ...parts.map(unversioned)];
+}
+
+const unversioned = (name) => name.replace(/^(ens[a-z]*\d+|[nx][mrp]_\d+)\.\d+$/, "$1");
+
+// Positions by every spelling.
 function indexOf(names) {
   if (!indexes.has(names)) {
     const index = new Map();
     for (const position of names.positions) {
-      for (const name of new Set([names.id(position), names.symbol(position)].map((text) => text.toLowerCase()))) {
+      for (const name of new Set([names.id(position), names.symbol(position)].flatMap(spellings))) {
         index.get(name)?.push(position) ?? index.set(name, [position]);
       }
     }
@@ -23,7 +31,7 @@ const startingWith = (start) => [...indexOf(genes).keys()].filter((name) => name
 // Only a whole name finds a gene, so that MYC never stands for MYCN. MYC* finds both.
 function genesCalled(word) {
   const name = word.toLowerCase(), index = indexOf(genes);
-  if (index.has(name) || !name.endsWith("*")) return index.get(name) ?? [];
+  if (index.has(name) || !name.endsWith("*")) return index.get(name) ?? index.get(unversioned(name)) ?? [];
   return startingWith(name.slice(0, -1)).flatMap((each) => index.get(each));
 }
 
