@@ -28,7 +28,7 @@ from dmc.report.picture import log_values
 MOST_LISTED = 3000
 TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
 EXPLAINED = {
-    "direction": "The strongest genes are named: ↑ is high in its samples, and ↓ is low.",
+    "direction": "↑ marks genes and gene sets that are high in its samples, and ↓ low ones.",
     "stability": "Stability, from 0 to 1, is how well it comes back when samples are resampled.",
     "spread": "Spread is the least epsilon at which its cells are coherent.",
     "p_value": "p is the chance of so strong a pattern in data that have none.",

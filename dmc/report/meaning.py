@@ -46,8 +46,8 @@ class Terms:
             shared, own, size = (
                 int(hits[key][hit]) for key in ("overlap", "list_size", "term_size")
             )
-            few = f" (only {shared:,} of its genes)" * (shared < TYPICAL * own)
-            table.setdefault("best", clipped(title, 60) + few)
+            table.setdefault("best", clipped(title, 60))
+            table.setdefault("few", f" (only {shared:,} of its genes)" * (shared < TYPICAL * own))
             table["rows"].append(
                 [
                     name(title),

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 from scipy import sparse
 
+import dmc
 from dmc.biclusters.ragged import Ragged
 from dmc.matrix import Matrix
 from dmc.report import style
@@ -75,6 +76,13 @@ def test_a_finding_is_told_in_words(visit, report):
     page.locator("#leading a").nth(1).click()
     assert names_in(page, "Genes low in its samples").startswith("G8, MYCN")
     assert "graded" in page.inner_text("#chosen") and column(page, 4) == ["8 on", "3 off", "20"]
+
+
+def test_a_gene_set_says_which_way_its_genes_go(visit, weighted, tmp_path):
+    found = dmc.enrich(weighted, {"falling": GENES[5:7], "rising": GENES[:5]}, fdr=0.2)
+    page = visit(write_report(weighted, tmp_path / "r.html", enrichment=found))
+    expected = "rising↑ (5 of 10 genes); falling↓ (2 of 10 genes)"
+    assert answer(page, "What its genes do").inner_text() == expected
 
 
 def test_the_search_finds_whole_names_terms_numbers_and_samples(visit, report):

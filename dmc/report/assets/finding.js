@@ -8,13 +8,25 @@ const ownSamples = (finding) => finding.samples.flatMap(({ members }) => members
 const shownOf = (shown, count, noun) =>
   (shown < count ? `${shown.toLocaleString("en")} of ` : "") + counted(count, noun);
 
-// What it is about, in a few words each. `arrows` mark its first and its second list of genes.
-function gist(finding, count = 3, arrows = ARROWS[finding.direction] ?? ["", "↓"]) {
+// Marks for its first and its second list of genes.
+const arrowsOf = (finding) => ARROWS[finding.direction] ?? ["", "↓"];
+
+// The mark of the genes that it shares with a gene set, if nearly all go one way.
+function setArrow(finding, [, , shared], arrows = arrowsOf(finding)) {
+  const down = new Set(membersOf(finding.down)), share = mean(membersOf(shared).map((at) => +down.has(at)));
+  return share <= 0.2 ? arrows[0] : share >= 0.8 ? arrows[1] : "";
+}
+
+// What it is about, in a few words each.
+function gist(finding, count = 3, arrows = arrowsOf(finding)) {
+  const { best, few, rows } = finding.terms ?? {};
+  const title = best ? best + setArrow(finding, rows[0], arrows) : "";
   const down = new Set(membersOf(finding.down));
   const symbols = [...new Set(finding.rows.slice(0, 3 * count).map((gene, at) =>
     clipped(genes.symbol(gene), 28) + arrows[+down.has(at)]))];
   return {
-    term: finding.terms?.best ?? "",
+    title,
+    term: title && title + few,
     names: finding.weak ? "no markers" : symbols.slice(0, count).join(", "),
     annotation: finding.exactly || finding.annotations.best || "",
   };
@@ -100,7 +112,8 @@ function answers(finding, sought, file) {
   const add = (title, ...content) => lines.push(html("dt", {}, title), html("dd", {}, content));
   const fileOf = (title) => `${file}_${title.toLowerCase().replace(/\W+/g, "_")}`;
   if (finding.terms) {
-    const best = finding.terms.rows.slice(0, 2).map(([title, , , share]) => `${title} (${share} genes)`);
+    const best = finding.terms.rows.slice(0, 2).map((row) =>
+      `${row[0]}${setArrow(finding, row)} (${row[3]} genes)`);
     add("What its genes do", best.join("; ") || `No gene set passes FDR ${data.term_fdr}.`);
   }
   if (data.annotation_fdr !== null) {
@@ -126,15 +139,17 @@ function answers(finding, sought, file) {
 }
 
 function termTable(finding, file) {
-  const rows = finding.terms.rows.map(([title, about, shared, ...figures], at) => {
-    const details = html("details", {}, html("summary", {}, title, " ", html("span", { class: "soft" }, about)));
+  const rows = finding.terms.rows.map((row, at) => {
+    const [title, about, shared, ...figures] = row;
+    const details = html("details", {},
+      html("summary", {}, title, setArrow(finding, row), " ", html("span", { class: "soft" }, about)));
     details.ontoggle = () => details.children.length > 1 || details.append(
       nameList(genes, membersOf(shared).map((place) => finding.rows[place]), `${file}_set_${at + 1}`));
     return [details, ...figures];
   });
   return [
     html("h3", {}, "Enriched gene sets"),
-    plainTable({ header: ["Gene set", "Its genes in the set", "Size of the set", "Times chance", "FDR"],
+    plainTable({ header: ["Gene set", "Its genes in it", "Set size", "Times chance", "FDR"],
       numeric: [false, true, true, true, true], rows }),
     soft("Open a set for the genes that they share. Sizes count measured genes, each once. ",
       "FDR is the expected share of false hits among those as strong as this. ",

@@ -66,8 +66,8 @@ const PARTS = {
       + "turned over. Rows that look alike tell one story. Click a row to open it.",
     content, standardised("Score", 2), { rowTitle: content.row_title, tallest: 660,
       rowNames: content.findings.map((at) => {
-        const { term, names } = gist(data.findings[at], 2, ["", "↓"]);
-        return `${clipped(term.replace(/ \(only .*/, "") || names, innerWidth < 700 ? 14 : 32)} ${data.findings[at].id}`;
+        const { title, names } = gist(data.findings[at], 2, ["", "↓"]);
+        return `${clipped(title || names, innerWidth < 700 ? 14 : 32)} ${data.findings[at].id}`;
       }) }),
   markers: (content) => mapFigure("markers",
     "The genes most raised in each cluster. They were picked to differ, so they are no proof of the clusters.",
