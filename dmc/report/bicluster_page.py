@@ -229,4 +229,5 @@ def describe(bicluster: Bicluster, falling: int, width: int) -> str:
 def mine_command(bicluster: Bicluster, pattern: str) -> str:
     if not np.isfinite(bicluster.scores.get("mine_epsilon", np.nan)):
         return ""
-    return f"dmc mine MATRIX -o DIR {mine_options(bicluster.scores, pattern)}"
+    options = mine_options(bicluster.scores, pattern, bicluster.facts)
+    return f"dmc mine MATRIX -o DIR {options}"
