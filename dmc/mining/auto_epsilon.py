@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -58,13 +59,16 @@ def search_tightest(
 
     place, (start, end) = ZERO, _range_of_places(search, criteria)
     if not gives_enough(ZERO):
-        place = start
-        if gives_enough(start):
-            while has_time() and gives_enough(place - 1):
-                place -= 1
-        else:
-            while has_time() and place < end and not gives_enough(place := place + 1):
-                pass
+        # Biclusters merge as the tolerance grows, so too few at one says nothing of tighter ones.
+        for lower in count(start, -1):
+            gives_enough(lower)
+            found = tried[lower][0]
+            if not len(found) or _are_same(found, tried[ZERO][0]) or not has_time():
+                break
+        place = min((at for at in tried if len(tried[at][0]) == search.top), default=start)
+        while len(tried[place][0]) != search.top and place < end and has_time():
+            place += 1
+            gives_enough(place)
     if len(tried[place][0]) != search.top:
         place = max(tried, key=lambda at: (len(tried[at][0]), -at))
         if not has_time() and not first_stop:
@@ -80,6 +84,10 @@ def search_tightest(
         chosen = option("epsilon", on_grid(place))
         log.warning("No tolerance gave %d: %s gave the most, %d.", search.top, chosen, len(found))
     return on_grid(place), found, stop or first_stop
+
+
+def _are_same(one: Batch, two: Batch) -> bool:
+    return [sets.to_lists() for sets in one] == [sets.to_lists() for sets in two]
 
 
 def _range_of_places(search: Search, criteria: Criteria) -> tuple[int, int]:

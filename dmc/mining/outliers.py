@@ -22,13 +22,14 @@ def largest_of_use(
     ordinary = max(HARMLESS_WINDOWS * window, UNUSUAL * float(np.quantile(sample, 0.9)))
     if largest <= ordinary or not ordinary:
         return largest
-    rows, columns = np.nonzero((values > ordinary / 8) | (values < -ordinary / 8))
+    notable = np.float64(ordinary / 8)  # a plain float would be rounded to the type of the values
+    rows, columns = np.nonzero((values > notable) | (values < -notable))
     cells = values[rows, columns].astype(float)
     while largest > ordinary:
         large = (np.abs(cells) > largest / 8) & (np.abs(cells) <= largest)
         if _any_has_support(rows[large], columns[large], cells[large], largest, min_rows, min_cols):
             break
-        largest = float(np.abs(cells).max(initial=ordinary / 8, where=np.abs(cells) < largest / 2))
+        largest = float(np.abs(cells).max(initial=notable, where=np.abs(cells) < largest / 2))
     return largest
 
 

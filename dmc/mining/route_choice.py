@@ -33,15 +33,15 @@ class RouteChoice:
             return None
         self._next_review = 2 * spent
         others = {
-            name: self._left.get(name) or self._sampled_seconds(name, least_area)
+            name: self._left.get(name) or self._sampled_seconds(name, least_area, left)
             for name in self._spent
-            if name != current and GAIN * 2 * self._routes.least_seconds(name) < left
+            if name != current and self._is_worth_a_look(name, spent, left)
         }
         best = min(others, key=others.__getitem__, default=None)
         if best is None or GAIN * others[best] >= left:
             return None
         # The pace so far can be far too gloomy. Trust samples, unless the work has belied them.
-        if (sampled := self._sampled_seconds(current, least_area)) > spent / GAIN:
+        if (sampled := self._sampled_seconds(current, least_area, math.inf)) > spent / GAIN:
             left = min(left, max(sampled - spent, spent))
         if GAIN * others[best] >= left:
             return None
@@ -49,11 +49,17 @@ class RouteChoice:
         self._next_review = self._spent[best] + max(FIRST_REVIEW_SECONDS, min(others[best], spent))
         return best
 
-    def _sampled_seconds(self, name: str, least_area: int) -> float:
+    def _is_worth_a_look(self, name: str, spent: float, left: float) -> bool:
+        least = self._routes.least_seconds(name)
+        return least < GAIN * spent and GAIN**3 * least < left
+
+    def _sampled_seconds(self, name: str, least_area: int, to_beat: float) -> float:
         """A whole route's, by its samples so far and some more. Infinite if those are too few."""
         if name not in self._samplers:
             self._samplers[name] = Sampler(self._routes[name], least_area)
         sampler = self._samplers[name]
-        sampler.sample(min(SAMPLING_SHARE * sum(self._spent.values()), MOST_SAMPLING_SECONDS))
+        seconds = min(SAMPLING_SHARE * sum(self._spent.values()), MOST_SAMPLING_SECONDS)
+        # More samples seldom lower the figure, so a route that looks slower gets few.
+        sampler.sample(seconds if GAIN * sampler.trials[:, 0].mean() < to_beat else seconds / 10)
         trials = sampler.trials
         return float(trials[:, 0].mean()) if len(trials) > LEAST_TRIALS else math.inf

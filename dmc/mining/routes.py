@@ -68,9 +68,11 @@ class Routes:
         thresholds, margin = self.shifting.thresholds, self.shifting.margin
         transposed = should_transpose(self._values, self._rows, self.shifting)
         names = [GENES, SAMPLES] if transposed else [SAMPLES, GENES]
+        few_genes = thresholds.min_genes < thresholds.min_columns < len(self._columns)
+        if self._criteria.with_rows and few_genes:
+            names = [GENES, SAMPLES]
         if thresholds.gene_change > thresholds.window + 3 * margin:
-            few_columns = 2 * thresholds.min_columns < len(self._columns)
-            names.insert(0 if few_columns else 2, TAILS)
+            names.insert(1 if few_genes else 0, TAILS)
         return names
 
     def __getitem__(self, name: str) -> Route:

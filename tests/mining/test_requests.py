@@ -153,3 +153,12 @@ def test_scaling_on_logs_is_pointed_out_first(caplog, monkeypatch):
     with caplog.at_level(logging.WARNING), pytest.raises(ZeroDivisionError):
         dmc.mine(TABLE, **OPTIONS | {"pattern": "scaling"})
     assert "pattern='shifting'" in caplog.text
+
+
+def test_auto_looks_below_a_tolerance_at_which_biclusters_have_merged():
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(0, 3, (60, 8))
+    blocks = np.repeat(rng.normal(0, 0.01, (3, 8)), 6, axis=0)
+    matrix[:18] = rng.normal(0, 3, 8) + blocks + rng.uniform(0, 0.0009, (18, 8))
+    result = dmc.mine(matrix, pattern="shifting", epsilon="auto", min_rows=6, min_cols=8, top=3)
+    assert len(result) == 3 and result.parameters["epsilon"] <= 0.002

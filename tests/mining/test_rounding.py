@@ -68,3 +68,10 @@ def test_large_cells_equal_the_definition_on_every_route(tmp_path):
             result.save(tmp_path, overwrite=True)
             assert dmc.verify(tmp_path), seed
     assert total > 1000
+
+
+def test_setting_a_wild_cell_aside_costs_no_cell_near_the_threshold():
+    matrix = noise(np.float32) / 2
+    matrix[:20, :5], matrix[-1, -1] = 12.8, 9999
+    result = dmc.mine(matrix, epsilon=0.1, **OPTIONS)
+    assert ([*range(20)], [*range(5)]) in pairs_of(result)

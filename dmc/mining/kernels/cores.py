@@ -19,6 +19,7 @@ from dmc.mining.kernels.graph import (
     neighbours,
 )
 from dmc.mining.kernels.problem import Problem
+from dmc.mining.kernels.requests import keep_near_change, keep_near_required
 from dmc.mining.kernels.vectors import LANES, at_most, load, minus, ones_at, store
 from dmc.mining.kernels.workspace import (
     ALIVE,
@@ -38,7 +39,9 @@ def peel(problem: Problem, work: Workspace, chosen: int, group: np.ndarray) -> i
     """Cut a group to its core on the chosen columns. Gives its size, or 0 if it is of no use."""
     size, least = list_usable(problem, work, chosen, group), problem.min_genes
     if size >= least and len(problem.required_genes):
-        size = _keep_near_required(problem, work, coarse_graph(problem, work, chosen, size))
+        size = keep_near_required(problem, work, coarse_graph(problem, work, chosen, size))
+    if size >= least and problem.column_change:
+        size = keep_near_change(problem, work, coarse_graph(problem, work, chosen, size))
     while size >= least:
         graph, words = coarse_graph(problem, work, chosen, size), words_for(size)
         work.state[0].effort += count_degrees(graph, least, work.bitsets, work.degrees)
@@ -61,20 +64,6 @@ def peel(problem: Problem, work: Workspace, chosen: int, group: np.ndarray) -> i
             return size if columns_change(problem, work.chosen[:chosen], genes) else 0
         return size
     return 0
-
-
-@inner
-def _keep_near_required(problem: Problem, work: Workspace, graph: Graph) -> int:
-    """List only the neighbours of the required genes. Gives their number, or 0 if one is gone."""
-    alive, present = work.bitsets[ALIVE, : words_for(graph.size)], 0
-    fill(alive, graph.size)
-    for required in problem.required_genes:
-        for gene in range(graph.size):
-            if work.listing.genes[gene] == required and alive[gene >> 6] >> (gene & 63) & 1:
-                present += 1
-                for word in range(len(alive)):
-                    alive[word] &= neighbours(graph, gene, word)
-    return keep_listed(alive, work.listing) if present == len(problem.required_genes) else 0
 
 
 @inlined

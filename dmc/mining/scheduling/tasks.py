@@ -28,7 +28,7 @@ class Task(NamedTuple):
     @classmethod
     def of_subtrees(cls, seeds: np.ndarray, out_of: int) -> "Task":
         """Of the live seeds out of so many. Most of the work on those is yet to come."""
-        return cls(seeds, np.array([[0, len(seeds), 1]]), 0.9 * out_of / len(seeds))
+        return cls(seeds, np.array([[0, len(seeds), 1]]), 0.98 * out_of / len(seeds))
 
     @property
     def weight(self) -> float:
