@@ -11,12 +11,13 @@ from dmc.biclusters.ragged import Ragged
 from dmc.biclusters.scoring import sample_scores, score_blocks
 from dmc.errors import InputError, option
 from dmc.io.files import import_extra
+from dmc.matrix import Matrix
 
 KEY = "biclusters"
 
 
 def to_anndata(result: BiclusterData) -> Any:
-    adata, key = _bare_anndata(result, copy=True)
+    adata, key = bare_anndata(result.matrix, copy=True)
     annotate(result, adata, key, overwrite=False)
     return adata
 
@@ -33,7 +34,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
     The sample scores may not fit in memory, so they go to the file in pieces.
     """
     anndata, h5py = import_extra("anndata", "anndata"), import_extra("h5py", "anndata")
-    adata, key = _bare_anndata(result, copy=False) if adata is None else (adata, KEY)
+    adata, key = bare_anndata(result.matrix, copy=False) if adata is None else (adata, KEY)
     genes, samples = _match(result, adata, key, overwrite)
     _add_members(result, adata, key, genes, samples, copy=False)
     adata.obsm.pop(f"{key}_scores", None)
@@ -49,7 +50,7 @@ def write_h5ad(result: BiclusterData, path: Path, adata: Any, overwrite: bool) -
             scores[:, part] = _by_sample(block, samples)
 
 
-def _bare_anndata(result: BiclusterData, copy: bool) -> tuple[Any, str]:
+def bare_anndata(matrix: Matrix, copy: bool) -> tuple[Any, str]:
     """The matrix as an AnnData, and a key that it does not use."""
     from scipy.sparse import csr_matrix
 
@@ -57,7 +58,6 @@ def _bare_anndata(result: BiclusterData, copy: bool) -> tuple[Any, str]:
         table = pd.DataFrame(index=range(len(names))) if info is None else info
         return table.set_axis(pd.Index(names.to_numpy(object), dtype=object))
 
-    matrix = result.matrix
     obs, var = labels(matrix.samples, matrix.sample_info), labels(matrix.genes, matrix.gene_info)
     cells = csr_matrix(matrix.data.T, copy=copy) if matrix.is_sparse else matrix.values.T.copy()
     adata = import_extra("anndata", "anndata").AnnData(cells, obs, var)
@@ -77,11 +77,11 @@ def _match(
         raise InputError(
             f"the AnnData has {key!r} already: replace it with {option('overwrite', True)}"
         )
-    genes = _positions(result.matrix.genes, adata.var_names, "gene")
-    return genes, _positions(result.matrix.samples, adata.obs_names, "sample")
+    genes = name_positions(result.matrix.genes, adata.var_names, "gene")
+    return genes, name_positions(result.matrix.samples, adata.obs_names, "sample")
 
 
-def _positions(ours: pd.Index, theirs: pd.Index, kind: str) -> np.ndarray:
+def name_positions(ours: pd.Index, theirs: pd.Index, kind: str) -> np.ndarray:
     """Where each of their names is among ours, or -1."""
     if ours.tolist() == theirs.tolist():
         return np.arange(len(ours))

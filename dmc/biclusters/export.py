@@ -12,6 +12,7 @@ from dmc.biclusters.scoring import sample_scores
 from dmc.errors import InputError
 from dmc.io.labels import as_texts, listed, preview
 from dmc.io.text import create_text
+from dmc.matrix import Matrix
 
 __all__ = ["long_tables", "sample_scores", "summaries", "to_frame", "write_gmt"]
 
@@ -79,7 +80,7 @@ def long_tables(result: BiclusterData) -> Iterator[pd.DataFrame]:
 def write_gmt(result: BiclusterData, path: Path, names: str | None) -> None:
     """A bicluster with genes that go down gives two sets: in one, they would cancel the others."""
     # GMT has no quoting, so a name cannot keep a tab or a line break.
-    genes = np.array([" ".join(name.split()) for name in _gene_names(result, names)], object)
+    genes = np.array([" ".join(name.split()) for name in gene_names(result.matrix, names)], object)
     widths = result.columns.sizes
     with create_text(path) as file:
         for batch in _batches(result):
@@ -94,10 +95,10 @@ def write_gmt(result: BiclusterData, path: Path, names: str | None) -> None:
                         )
 
 
-def _gene_names(result: BiclusterData, column: str | None) -> list[str]:
-    info = result.matrix.gene_info
+def gene_names(matrix: Matrix, column: str | None) -> list[str]:
+    info = matrix.gene_info
     if column is None:
-        return result.gene_names.tolist()
+        return matrix.genes.tolist()
     if info is None or column not in info:
         known = "none" if info is None else listed(list(info.columns), 20)
         raise InputError(f"the matrix had no gene column {column!r} (it had {known})")

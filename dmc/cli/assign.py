@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dmc.cli.input import add_input_options, load_input
+from dmc.cli.input import load_input
+from dmc.cli.sources import add_source_options, load_sources
+from dmc.errors import InputError
 from dmc.io.folder import BICLUSTERS, read_run
 from dmc.io.tables import as_text, write_table
 from dmc.io.writing import claim_file, whole_file
@@ -34,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="match each gene's mean to the first cohort's: for a mixed cohort on another platform",
     )
-    add_input_options(parser)
+    add_source_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,6 +54,8 @@ def run(args: argparse.Namespace) -> None:
 def _scores(args: argparse.Namespace) -> pd.DataFrame:
     from dmc.biclusters.result import Biclusters
 
+    if args.more:
+        raise InputError("biclusters are scored in one matrix at a time")
     scores = Biclusters.load(args.folder).sample_scores(load_input(args), recentre=args.recentre)
     return scores.rename(index="bicluster_{}".format).T.rename_axis("sample").round(4)
 
@@ -60,13 +64,13 @@ def _clusters(args: argparse.Namespace) -> pd.DataFrame:
     from dmc.ensemble.result import Ensemble
 
     result = Ensemble.load(args.folder)
-    table = result.assign(load_input(args), args.recentre).round(4)
+    table = result.assign(load_sources(args), args.recentre).round(4)
     overlap, poor = table.attrs["overlap"], table["cluster"] < 0
     log.info(OVERLAP.format(**overlap))
     log.info("Assigned %d of %d samples; %d fit no cluster", (~poor).sum(), len(poor), poor.sum())
     if poor.mean() > 0.5 and not args.recentre:
         log.warning("Most samples fit poorly. If they are from another platform, try --recentre")
     if not result.structure.found:
-        log.warning("These clusters were cut from data that show no cluster structure")
+        log.warning("These clusters were not shown to be real: see the verdict")
     table["cluster"] = table["cluster"].astype(object).mask(poor, "unassigned")
     return table

@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 from dmc.cli.execution import add_execution_options, execution
-from dmc.cli.input import add_input_options, load_input
 from dmc.cli.output import add_output_options
+from dmc.cli.sources import add_source_options, load_sources
 from dmc.ensemble.settings import (
     AXES,
+    EVOLUTIONS,
     MAX_GENERATIONS,
     MOST_CLUSTERS,
     POOLS,
@@ -31,9 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_clusters,
         default="auto",
         metavar="K",
-        help="a number, a list to choose from (3,5 or 2-6), or auto (the default: up to 20)",
+        help="a number, a list to choose from (3,5 or 2-6), or auto (the default)",
     )
     add("--axis", choices=AXES, default="samples", help="what to cluster")
+    add("--nested", action="store_true", help="split each cluster again, while there is structure")
     add("--classes", type=Path, metavar="FILE", help="known classes to compare: name, then class")
     add(
         "--class-column",
@@ -41,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the column of that file (default: the first after the names whose values repeat)",
     )
     add("--pool", choices=POOLS, default="default", help="the base clusterings")
+    add("--evolution", choices=EVOLUTIONS, default="default", help="paper: as published")
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
     add(
         "--population-size",
@@ -57,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the most generations (default: %(default)s)",
     )
     add_output_options(parser)
-    add_input_options(parser)
+    add_source_options(parser)
     add_execution_options(parser, resumable=False)
 
 
@@ -78,21 +81,25 @@ def _clusters(text: str) -> str | int | list[int]:
 
 def run(args: argparse.Namespace) -> None:
     from dmc.ensemble.api import cluster_ensemble
+    from dmc.ensemble.sources import all_samples
 
     check_settings(args.clusters, args.seed, args.population_size, args.max_generations)
     if args.class_column and not args.classes:
         raise InputError("--class-column needs --classes")
     claim_folder(args.output, args.overwrite)
     with execution(args) as where:
-        matrix = load_input(args, leave_batches=True)
-        names, classes = getattr(matrix, args.axis), None
+        matrices, classes = load_sources(args, leave_batches=True), None
         if args.classes:
+            first = next(iter(matrices.values()))
+            names = all_samples(matrices)[0] if args.axis == "samples" else first.genes
             classes = read_classes(args.classes, args.class_column, names, args.axis[:-1])
         result = cluster_ensemble(
-            matrix,
+            matrices,
             args.clusters,
             axis=args.axis,
+            nested=args.nested,
             pool=args.pool,
+            evolution=args.evolution,
             classes=classes,
             batch=args.batch,
             population_size=args.population_size,

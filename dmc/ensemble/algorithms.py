@@ -7,12 +7,13 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import squareform
 
-from dmc.ensemble.arrays import top_eigenvectors, unit_length
+from dmc.ensemble.arrays import centred, top_eigenvectors, unit_length
 from dmc.ensemble.kmeans import kmeans
 
 LANDMARKS = 500  # algorithms that need all pairs see this many objects; the rest follow them
+LANDMARKS_PER_CLUSTER = 13
 NEIGHBOURS = 10
 KMEANS_AXES = 20
 SPARE_AXES = 2
@@ -26,7 +27,7 @@ class Landmarks:
     """A sample of the objects, and each object's nearest member of it."""
 
     def __init__(self, points: np.ndarray, most_clusters: int, rng: np.random.Generator) -> None:
-        n, count = points.shape[1], max(LANDMARKS, 5 * most_clusters)
+        n, count = points.shape[1], max(LANDMARKS, LANDMARKS_PER_CLUSTER * most_clusters)
         self.points, self.nearest = points.T, np.arange(n)
         if n > count:
             self.points = points.T[rng.choice(n, count, replace=False)]
@@ -37,6 +38,15 @@ class Landmarks:
         """Objects by landmarks, ordered within each row as the distances are."""
         products = objects @ self.points.T
         return np.subtract((self.points**2).sum(1) / 2, products, out=products)
+
+    def distances(self) -> np.ndarray:
+        """Of all pairs, as from SciPy's `pdist`, which takes far longer with many axes."""
+        points = centred(self.points.astype(np.float64), 0)
+        squares = points @ points.T
+        halves = squares.diagonal() / 2
+        squares -= halves
+        squares -= halves[:, None]
+        return np.sqrt(-2 * squareform(squares, checks=False).clip(max=0))
 
 
 def plain_kmeans(points: np.ndarray) -> Clusterer:
@@ -54,7 +64,7 @@ def whitened_kmeans(points: np.ndarray) -> Clusterer:
 
 
 def hierarchical(landmarks: Landmarks, method: str) -> Clusterer:
-    tree = linkage(pdist(landmarks.points), method)
+    tree = linkage(landmarks.distances(), method)
     tree[:, 2] = np.arange(len(tree))  # merges at one height would not be cut apart
     return lambda k, _: (fcluster(tree, k, "maxclust") - 1).astype(np.int16)[landmarks.nearest]
 

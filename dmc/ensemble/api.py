@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dmc.ensemble.arrays import unit_length
 from dmc.ensemble.classes import match_classes
-from dmc.ensemble.classifier import train
-from dmc.ensemble.markers import contrasts, feature_blocks, marker_table
-from dmc.ensemble.neighbours import components_of_all, extend
-from dmc.ensemble.objects import Objects, by_object, objects_of
+from dmc.ensemble.contributions import describe_sources, without_noise
+from dmc.ensemble.markers import find_markers
+from dmc.ensemble.neighbours import components_of_all
+from dmc.ensemble.nested import nest
+from dmc.ensemble.objects import Objects
 from dmc.ensemble.result import Ensemble
-from dmc.ensemble.search import Problem, find_clusters
+from dmc.ensemble.search import Search
 from dmc.ensemble.settings import (
     AXES,
     MAX_GENERATIONS,
@@ -22,13 +22,10 @@ from dmc.ensemble.settings import (
     check_settings,
     describe_settings,
 )
-from dmc.ensemble.structure import judge_structure
-from dmc.ensemble.views import Profiles
-from dmc.errors import InputError
+from dmc.ensemble.sources import as_matrices, prepare_cohort
+from dmc.errors import InputError, option
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner
-from dmc.io.convert import as_matrix
-from dmc.preprocess.api import preprocess
 from dmc.preprocess.preprocessed import Preprocessed
 
 
@@ -37,7 +34,9 @@ def cluster_ensemble(
     n_clusters: int | Sequence[int] | str = "auto",
     *,
     axis: str = "samples",
+    nested: bool = False,
     pool: str | Sequence[Any] = "default",
+    evolution: str = "default",
     classes: Any = None,
     batch: Any = None,
     layer: str | None = None,
@@ -52,15 +51,20 @@ def cluster_ensemble(
 
     Parameters
     ----------
-    matrix : DataFrame, array, sparse matrix or AnnData
-        Genes by samples: counts, intensities or logs, with NaN for missing values.
+    matrix : DataFrame, array, sparse matrix, AnnData, or a dict of them
+        Genes by samples: counts, intensities or logs, with NaN for missing values. A dict holds
+        several kinds of data, whose samples are matched by name.
     n_clusters : int, list of int or "auto"
-        The number of clusters, or those to choose from. "auto" tries 2 to 10, and up to 20
-        if those point to many.
+        The number of clusters, or those to choose from. "auto" tries 2 to 10, and if those
+        point to many, up to 20 of samples or 320 of genes.
     axis : {"samples", "genes"}
         What to cluster.
+    nested : bool
+        Split each cluster again, for as long as there is structure.
     pool : "default", "paper" or list of scikit-learn clusterers
         The base clusterings. A clusterer is run for each number of clusters, if it takes one.
+    evolution : {"default", "paper"}
+        How they are combined. "paper" is the genetic algorithm as published.
     classes : Series, mapping or sequence, optional
         Known classes, by name or in order. They are only compared with the result.
     batch : str, Series or sequence, optional
@@ -92,57 +96,48 @@ def cluster_ensemble(
     >>> cluster_ensemble(values).sizes.tolist()
     [20, 10]
     """
-    settings = check_settings(n_clusters, random_state, population_size, max_generations)
-    pool, matrix = check_pool(pool), as_matrix(matrix, layer)
+    settings = check_settings(n_clusters, random_state, population_size, max_generations, evolution)
+    pool, matrices = check_pool(pool), as_matrices(matrix, layer)
     if axis not in AXES:
         raise InputError(f"axis must be 'samples' or 'genes', not {axis!r}")
-    names, features = (matrix.samples, matrix.genes)[:: 1 if axis == "samples" else -1]
-    classes = None if classes is None else match_classes(classes, names)
+    if axis == "genes" and (nested or len(matrices) > 1):
+        what = option("nested") if nested else "clustering several sources"
+        raise InputError(f"{what} is for samples, and not for {option('axis', 'genes')}")
     with open_runner(n_jobs, client) as runner, show_progress("Clustering", progress) as bar:
-        preprocessed = preprocess(matrix, batch=batch, impute=True)
-        objects = objects_of(preprocessed, matrix, axis)
-        structure = judge_structure(objects.values, settings.seed, by_shape=axis == "genes")
-        if axis == "genes":  # they are grouped by the shape of their profiles, at any amplitude
-            objects = objects._replace(values=unit_length(objects.values, 1))
-        profiles = Profiles(objects.with_levels(), objects.kind)
-        problem = Problem(profiles, structure.found, names, objects.positions, axis)
-        consensus = find_clusters(runner, problem, pool, settings, bar.update)
-        consensus = extend(consensus, objects, preprocessed)
-        labels = consensus.labels[objects.positions]
-        pca, pca_variance = _overview(objects, preprocessed, len(names))
+        cohort = prepare_cohort(matrices, batch)
+        names = getattr(cohort.matrix, axis)
+        classes = None if classes is None else match_classes(classes, names)
+        search = without_noise(Search(runner, cohort, axis, pool, settings, bar.update))
+        found = search.run()
+        markers, sources = find_markers(cohort, found, axis), None
+        if len(matrices) > 1:
+            sources = describe_sources(search, cohort.sources, found.consensus.labels, markers)
+        pca, pca_variance = _overview(found.objects, cohort.preprocessed, len(names))
         result = Ensemble(
-            **vars(consensus),
-            matrix=matrix,
+            **vars(found.consensus),
+            **(nest(search, cohort, found, markers)._asdict() if nested else {}),
+            matrix=cohort.matrix,
             axis=axis,
-            structure=structure,
-            markers=_markers(preprocessed, consensus.labels, features, axis),
+            structure=found.structure,
+            markers=markers,
+            sources=sources,
             pca=pca,
             pca_variance=pca_variance,
             classes=classes,
-            classifier=(
-                train(objects.values, objects.features, labels) if axis == "samples" else None
-            ),
-            preparation=preprocessed.to_json(),
-            stored_preprocessed=preprocessed,
-            parameters=describe_settings(settings, pool),
+            preparation=cohort.preparation,
+            stored_preprocessed=cohort.preprocessed,
+            parameters=describe_settings(settings, pool) | {"nested": bool(nested)},
         )
         bar.update(1.0)
     return result
-
-
-def _markers(
-    preprocessed: Preprocessed, labels: np.ndarray, names: pd.Index, axis: str
-) -> pd.DataFrame:
-    values, objects, features = by_object(preprocessed, axis)
-    blocks = feature_blocks(values.shape)
-    figures = np.dstack([contrasts(values[:, block], labels[objects]) for block in blocks])
-    return marker_table(figures, features, names, "gene" if axis == "samples" else "sample")
 
 
 def _overview(
     objects: Objects, preprocessed: Preprocessed, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first two principal components, and their shares of the variance."""
+    if objects.kind == "genes":  # they are grouped by shape, at any amplitude
+        objects = objects._replace(values=unit_length(objects.values, 1))
     scores, pca = components_of_all(objects, preprocessed, 2), np.full((n, 2), np.nan)
     placed = np.append(objects.positions, objects.others)
     pca[placed] = 0

@@ -6,25 +6,20 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.agreement import associations, complete, make_reference, rand_indices
-from dmc.ensemble.arrays import by_size, indicators
+from dmc.ensemble.arrays import by_size
 from dmc.ensemble.crossover import mutate
 from dmc.ensemble.partitions import Pool
+from dmc.ensemble.separation import separations, silhouette
 
-FIRM_MARGIN = 0.4
-DETAIL_BONUS = 0.05  # where families and their subtypes are equally clear, subtypes say more
-DOUBT_PENALTY = 0.1  # where nothing is clear, fewer clusters claim less
-SPLINTER_PENALTY = 0.02  # splitting off a few doubtful objects costs next to no fitness
-# Cutting up a large, diffuse cluster raises the silhouette too, but seldom by both of these.
-SILHOUETTE_GAIN, SILHOUETTE_FACTOR = 0.04, 4 / 3
-CHANCE_GAIN = 0.7  # over the root of the number of features, as chance correlations are
-FINER_SCORE = 2  # above any other
+CLEAR_SEPARATION = 4.5  # standard deviations
+DETAIL_PENALTY = 0.1  # in doubt, fewer clusters claim less
 
 
 class Space(NamedTuple):
-    """The objects as points in rows, and whether their silhouette may choose k."""
+    """The objects as points in rows."""
 
     points: np.ndarray
-    is_guide: bool
+    of_genes: bool
 
 
 class Solution(NamedTuple):
@@ -55,52 +50,62 @@ def finish(pool: Pool, task: tuple[int, np.ndarray, np.ndarray]) -> Solution:
     return Solution(labels, confidence, evidence)
 
 
+def measure(space: Space, labels: np.ndarray) -> dict[str, float]:
+    gaps = separations(space.points, labels)
+    return {
+        "separation": gaps.min(),
+        "clear_clusters": int((gaps >= CLEAR_SEPARATION).sum()),
+        "silhouette": silhouette(space.points, labels),
+    }
+
+
 def score(
-    evidence: pd.DataFrame, one_reference: bool, firm_margin: float = FIRM_MARGIN
+    evidence: pd.DataFrame,
+    of_genes: bool = False,
+    one_reference: bool = False,
+    clear: float = CLEAR_SEPARATION,
+    penalty: float = DETAIL_PENALTY,
 ) -> np.ndarray:
-    """The highest score wins: the best fitness among the k whose clusters all hold together.
+    """The best supported k wins, unless at a larger one all clusters lie clearly apart.
 
-    Where each k has its own base partitions, fitness alone misleads, since members agree on many
-    small clusters merely by keeping near neighbours together. One cluster that does not hold gives
-    that away. If every k has such a cluster, the one whose weakest cluster is firmest wins.
+    Support is the fitness if all k share their base partitions. Otherwise it is the margin of the
+    weakest cluster, since members agree on many small clusters merely by keeping neighbours
+    together. Many genes are in no module, so for genes the number of clear groups decides.
     """
-    fitness, margin = evidence["fitness"].to_numpy(), evidence["least_margin"].to_numpy()
-    detail = np.log(evidence.index.to_numpy() / 2)
-    if one_reference:
-        return fitness - SPLINTER_PENALTY * detail
-    firm = firm_margin + np.maximum(fitness, 0) + DETAIL_BONUS * detail
-    return np.where(margin >= firm_margin, firm, margin - DOUBT_PENALTY * detail)
-
-
-def silhouette(points: np.ndarray, labels: np.ndarray) -> float:
-    """The mean silhouette by squared distance, which follows from the centroids in linear time."""
-    sizes, rows = np.bincount(labels), np.arange(len(labels))
-    if len(sizes) < 2:
-        return 0.0
-    averaging = indicators(labels, len(sizes)) / sizes[:, None].astype(np.float32)
-    squares = np.einsum("ij,ij->i", points, points)
-    means = np.maximum(
-        squares[:, None] + averaging @ squares - 2 * points @ (averaging @ points).T, 0
+    if "overlap" in evidence:  # the published algorithm's own measure
+        return evidence["overlap"].to_numpy()
+    ks, support = (
+        evidence.index.to_numpy(),
+        evidence["fitness" if one_reference else "least_margin"],
     )
-    others = sizes[labels] - 1
-    inside = means[rows, labels] * sizes[labels] / np.maximum(others, 1)
-    means[rows, labels] = np.inf
-    outside = means.min(1)
-    widths = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-300)
-    return float(np.mean(widths * (others > 0)))
+    scores = support.to_numpy() - penalty * np.log(ks / ks[0])
+    if "separation" not in evidence:
+        return scores
+    if of_genes:
+        return evidence["clear_clusters"].to_numpy() + scores.clip(0)
+    return np.where((ks > ks[scores.argmax()]) & (evidence["separation"] >= clear), ks, scores)
 
 
-def favour_finer(scores: np.ndarray, silhouettes: np.ndarray, features: int) -> np.ndarray:
-    """A larger k wins after all if its clusters lie clearly further apart in the data.
-
-    Among many small classes some cluster is always in doubt, so only a coarse k is firm. But then
-    the silhouette climbs with k, whereas with few classes it falls or hardly rises.
-    """
-    best = scores.argmax()
-    gain = max(SILHOUETTE_GAIN, CHANCE_GAIN / features**0.5)
-    needed = max(silhouettes[best] + gain, silhouettes[best] * SILHOUETTE_FACTOR)
-    finer = (np.arange(len(scores)) > best) & (silhouettes > needed)
-    return np.where(finer, FINER_SCORE + silhouettes, scores)
+def explain(evidence: pd.DataFrame, of_genes: bool) -> str:
+    k, tried = evidence["score"].idxmax(), evidence.index
+    if len(tried) == 1:
+        return f"Only k = {k} was tried."
+    row, start = evidence.loc[k], f"Of those tried, from {tried[0]} to {tried[-1]}, k = {k}"
+    if "overlap" in evidence:
+        return f"{start} is that of the pair of partitions that overlap most."
+    if "separation" not in evidence:
+        return f"{start} has the highest score."
+    if of_genes and row["clear_clusters"]:
+        return f"{start} gives the most groups that lie clearly apart: {row['clear_clusters']:.0f}."
+    if row["score"] > 1:
+        return (
+            f"{start} is the largest whose clusters all lie clearly apart, by"
+            f" {row['separation']:.1f} standard deviations or more."
+        )
+    return (
+        f"{start} has the most support among the base clusterings. At no"
+        " larger k do all clusters lie clearly apart."
+    )
 
 
 def one_cluster(n: int) -> Solution:

@@ -10,7 +10,6 @@ from dmc.ensemble.consensus import Consensus, find_consensus
 from dmc.ensemble.partitions import ABSENT, Pool, encode
 from dmc.ensemble.settings import (
     MAX_GENERATIONS,
-    MOST_CLUSTERS,
     POPULATION_SIZE,
     check_settings,
     clusters_to_try,
@@ -18,11 +17,14 @@ from dmc.ensemble.settings import (
 from dmc.errors import InputError
 from dmc.execution.runner import open_runner
 
+MOST_TRIED = 100  # with "auto"
+
 
 def combine_partitions(
     partitions: Any,
     n_clusters: int | Sequence[int] | str = "auto",
     *,
+    evolution: str = "default",
     population_size: int = POPULATION_SIZE,
     max_generations: int = MAX_GENERATIONS,
     random_state: Any = 0,
@@ -41,7 +43,7 @@ def combine_partitions(
         (unless its only other label is 1).
     n_clusters : int, list of int or "auto"
         "auto" tries from the least to the most clusters that a partition has.
-    population_size, max_generations, random_state, n_jobs, client
+    evolution, population_size, max_generations, random_state, n_jobs, client
         As for `dmc.cluster_ensemble`.
 
     Returns
@@ -55,7 +57,7 @@ def combine_partitions(
     >>> combine_partitions([rna, protein]).to_frame()["cluster"].to_dict()
     {'p1': 1, 'p2': 1, 'p3': 0, 'p4': 0, 'p5': 0}
     """
-    settings = check_settings(n_clusters, random_state, population_size, max_generations)
+    settings = check_settings(n_clusters, random_state, population_size, max_generations, evolution)
     members, names, labels = _align(partitions)
     counts = labels.max(1, initial=ABSENT) + 1
     informative = (counts > 1) & (counts < (labels >= 0).sum(1))
@@ -67,7 +69,7 @@ def combine_partitions(
         if not useful
     }
     members = [member for member in members if member not in failures]
-    labels, counts = labels[informative], np.minimum(counts[informative], MOST_CLUSTERS)
+    labels, counts = labels[informative], np.minimum(counts[informative], MOST_TRIED)
     objects = np.flatnonzero((labels >= 0).any(0))
     pool = Pool(labels.take(objects, axis=1), members, np.zeros(len(members), int), failures)
     pool.warn_of_failures()

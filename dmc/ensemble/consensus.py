@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble import choice
-from dmc.ensemble.evolution import REACH, evolve
+from dmc.ensemble.evolution import REACH, Evolution, evolve
 from dmc.ensemble.partitions import ABSENT, Pool
 from dmc.ensemble.population import make_arena
+from dmc.ensemble.published import evolve_as_published
 from dmc.ensemble.settings import Settings
 from dmc.errors import InputError
 from dmc.execution.runner import Runner
@@ -84,7 +85,11 @@ def find_consensus(
 ) -> Consensus:
     """`objects` gives all the names, and the position among them of each of the pool's objects."""
     arena = runner.share(make_arena(pool, ks, REACH, settings.seed))
-    evolution = evolve(runner, arena, settings.population_size, settings.max_generations, report)
+    size, generations = settings.population_size, settings.max_generations
+    if settings.evolution == "paper":
+        evolution = evolve_as_published(runner, arena, generations)
+    else:
+        evolution = evolve(runner, arena, size, generations, report)
     tasks = [
         (k, arena.value.objects, evolution.fittest[k].labels) for k in ks if k in evolution.fittest
     ]
@@ -94,7 +99,7 @@ def find_consensus(
         solutions[1] = choice.one_cluster(pool.labels.shape[1])
     if not solutions:
         raise InputError(f"the objects are too much alike to form {ks[0]} clusters")
-    evidence = _weigh(solutions, evolution.best_member, pool.is_one_reference, space)
+    evidence = _weigh(solutions, evolution, pool.is_one_reference, space)
     k = list(solutions)[evidence["score"].argmax()]
     members = pool.members_for(k)
 
@@ -119,19 +124,19 @@ def find_consensus(
 
 def _weigh(
     solutions: dict[int, choice.Solution],
-    best_member: dict[int, float],
+    evolution: Evolution,
     one_reference: bool,
     space: choice.Space | None,
 ) -> pd.DataFrame:
-    evidence = pd.DataFrame.from_dict({k: one.evidence for k, one in solutions.items()}, "index")
-    evidence.insert(1, "best_member", pd.Series(best_member, dtype=float))
-    scores = choice.score(evidence, one_reference)
-    if space is not None:
-        widths = np.array(
-            [choice.silhouette(space.points, one.labels) for one in solutions.values()]
-        )
-        evidence["silhouette"] = widths
-        if space.is_guide and not one_reference:
-            scores = choice.favour_finer(scores, widths, space.points.shape[1])
-    evidence.insert(0, "score", scores)
+    rows = {
+        k: one.evidence | (choice.measure(space, one.labels) if space else {})
+        for k, one in solutions.items()
+    }
+    evidence = pd.DataFrame.from_dict(rows, "index")
+    evidence.insert(1, "best_member", pd.Series(evolution.best_member, dtype=float))
+    if evolution.overlaps:
+        evidence["overlap"] = pd.Series(evolution.overlaps)
+    evidence.insert(
+        0, "score", choice.score(evidence, bool(space and space.of_genes), one_reference)
+    )
     return evidence.rename_axis("k")

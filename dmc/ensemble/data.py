@@ -1,16 +1,18 @@
 """What an ensemble's result holds. Storing it needs no more than this."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dmc.ensemble.choice import explain
 from dmc.ensemble.classes import class_scores, class_table
-from dmc.ensemble.classifier import Classifier
 from dmc.ensemble.consensus import Consensus
 from dmc.ensemble.structure import Structure
 from dmc.matrix import Matrix
+from dmc.preprocess.api import preprocess
 from dmc.preprocess.preprocessed import Preprocessed, describe
 
 
@@ -25,20 +27,54 @@ class EnsembleData(Consensus):
     pca: np.ndarray
     pca_variance: np.ndarray
     classes: np.ndarray | None
-    classifier: Classifier | None
     preparation: dict[str, Any]
     parameters: dict[str, Any]
     stored_preprocessed: Preprocessed | None = None  # folders of release 0.1.0 have none
-    k_reason: str = "The number of clusters with the highest score was chosen."
     nested: dict[str, np.ndarray] = field(default_factory=dict)
     nested_structure: dict[str, Structure] = field(default_factory=dict)
     nested_markers: pd.DataFrame | None = None
     sources: pd.DataFrame | None = None
 
+    @cached_property
+    def preprocessed(self) -> Preprocessed:
+        """The values that were clustered, with what was done to get them."""
+        return self.stored_preprocessed or preprocess(self.matrix, impute=True)
+
     @property
     def notes(self) -> list[str]:
         """The preparation, in sentences."""
+        if each := self.preparation.get("sources"):
+            return [f"{name}: {note}" for name in each for note in describe(each[name])]
         return describe(self.preparation)
+
+    @property
+    def k_reason(self) -> str:
+        """How the number of clusters was chosen, in words."""
+        return explain(self.evidence, self.axis == "genes")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each object's cluster and confidence, and its smallest nested `group`, by name."""
+        if not self.nested:
+            return super().to_frame()
+        groups = np.full(len(self.names), "", object)
+        for name, members in self.nested.items():  # parents come before their subgroups
+            groups[members] = name
+        return super().to_frame().assign(group=groups)
+
+    def subgroup_labels(self, parent: str) -> np.ndarray:
+        """Each object's subgroup within a nested group, such as 1 for "0.1" in "0"; else -1."""
+        labels = np.full(len(self.names), -1)
+        for name, members in self.nested.items():
+            start, _, last = name.rpartition(".")
+            if start == parent:
+                labels[members] = int(last)
+        return labels
+
+    def marker_table(self) -> pd.DataFrame:
+        """Only the markers, of clusters and then of nested groups, by the `group`'s name."""
+        top = self.markers.query("is_marker").astype({"cluster": str})
+        tables = [top.rename(columns={"cluster": "group"}), self.nested_markers]
+        return pd.concat(tables, ignore_index=True).drop(columns="is_marker")
 
     @property
     def class_table(self) -> pd.DataFrame | None:

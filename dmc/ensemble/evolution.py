@@ -28,6 +28,7 @@ class Evolution(NamedTuple):
     history: dict[int, list[float]]  # the best fitness by generation, from the first population
     best_member: dict[int, float]
     converged: bool
+    overlaps: dict[int, float] | None = None  # the fitness of the published algorithm
 
 
 def breed(arena: Arena, matings: list[Mating]) -> list[Individual | None]:

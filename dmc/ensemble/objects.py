@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmc.errors import InputError
+from dmc.ensemble.sources import Source
+from dmc.ensemble.views import Profiles, join_sources
 from dmc.io.convert import BLOCK_CELLS, row_blocks
-from dmc.io.scale import spread_cells
 from dmc.matrix import Matrix
-from dmc.preprocess.api import LEAST_GENES
 from dmc.preprocess.preprocessed import Preprocessed
 
 MOST_FEATURES = 5000
@@ -26,42 +25,57 @@ class Objects(NamedTuple):
     kind: str  # as in `Profiles`
     offsets: np.ndarray | None  # what preprocessing took from each sample as a whole
     others: np.ndarray  # the positions of samples that are left to follow their neighbours
+    sources: tuple[tuple[slice, str], ...] = ()  # if there are several: their columns and kinds
 
-    def with_levels(self) -> np.ndarray:
+    def profiles(self) -> Profiles:
         """The values with the samples' offsets back in, unless these outweigh a gene's variation.
 
         Among selected genes a modest level often goes with the subtype, so the views that are not
         correlations may see it. It never counts as structure.
         """
+        if self.sources:
+            return join_sources([Profiles(self.values[:, at], kind) for at, kind in self.sources])
         if self.offsets is None or np.median(self.values.var(0)) < self.offsets.var():
-            return self.values
-        return self.values + self.offsets[:, None]
+            return Profiles(self.values, self.kind)
+        return Profiles(self.values + self.offsets[:, None], self.kind)
 
 
-def objects_of(preprocessed: Preprocessed, matrix: Matrix, axis: str) -> Objects:
-    """Of very many features, the most variable are kept."""
-    if len(preprocessed.samples) == 1:
-        raise InputError("there is nothing to cluster: only 1 sample has data")
-    if not preprocessed.values.size:
-        raise InputError("there is nothing to cluster: no gene is measured and varies")
+def objects_of(
+    sources: list[Source],
+    preprocessed: Preprocessed,
+    matrix: Matrix,
+    axis: str,
+    within: np.ndarray | None = None,
+) -> Objects:
+    """Of very many features, the most variable are kept. `within` picks objects by position."""
     table, positions, features = by_object(preprocessed, axis)
+    if within is not None:
+        chosen = np.isin(positions, within)
+        table, positions = table[chosen], positions[chosen]
     if axis == "genes":
-        order, kind = _content_order([table]), "plain"
-    else:
-        # As read, since corrections sum over the samples, and so round by their order.
-        groups = np.array_split(positions, min(len(positions), 1 + table.size // BLOCK_CELLS))
-        order = _content_order(matrix.take(features, group).T for group in groups)
-        kind = _kind_of_logs(preprocessed)
-    core = np.arange(len(features))
-    if len(features) > MOST_FEATURES:
-        variances = np.concatenate([block.var(1) for block in row_blocks(table.T)])
-        core = np.sort(np.argsort(-variances, kind="stable")[:MOST_FEATURES])
-    most = len(order) if axis == "genes" else max(ENOUGH_SAMPLES, MOST_CELLS // len(core))
+        order = _content_order([table])
+        values = np.ascontiguousarray(table[order])
+        return Objects(values, positions[order], features, "genes", None, positions[:0])
+    # As read, since corrections sum over the samples, and so round by their order.
+    groups = np.array_split(positions, min(len(positions), 1 + table.size // BLOCK_CELLS))
+    order = _content_order(matrix.take(features, group).T for group in groups)
+    cores = [source.rows.start + most_variable(table[:, source.rows]) for source in sources]
+    core, ends = np.concatenate(cores), np.cumsum([0, *map(len, cores)])
+    most = max(ENOUGH_SAMPLES, MOST_CELLS // len(core))
     order, others = order[:most], positions[np.sort(order[most:])]
-    values = np.ascontiguousarray(table[np.ix_(order, core)])
-    has_offsets = axis == "samples" and preprocessed.offsets.any()
-    offsets = preprocessed.offsets[order] if has_offsets else None
-    return Objects(values, positions[order], features[core], kind, offsets, others)
+    values, kinds = np.ascontiguousarray(table[np.ix_(order, core)]), [s.kind for s in sources]
+    offsets = preprocessed.offsets[np.searchsorted(preprocessed.samples, positions[order])]
+    parts = tuple(zip(map(slice, ends, ends[1:]), kinds, strict=True)) if len(kinds) > 1 else ()
+    levels = offsets if offsets.any() else None
+    return Objects(values, positions[order], features[core], kinds[0], levels, others, parts)
+
+
+def most_variable(table: np.ndarray) -> np.ndarray:
+    """The columns to keep, ascending."""
+    if table.shape[1] <= MOST_FEATURES:
+        return np.arange(table.shape[1])
+    variances = np.concatenate([block.var(1) for block in row_blocks(table.T)])
+    return np.sort(np.argsort(-variances, kind="stable")[:MOST_FEATURES])
 
 
 def by_object(preprocessed: Preprocessed, axis: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -79,12 +93,3 @@ def _content_order(blocks: Iterable[np.ndarray]) -> np.ndarray:
     """
     rows = (row for block in blocks for row in np.ascontiguousarray(block, np.float32))
     return np.argsort([zlib.crc32(row.tobytes()) for row in rows], kind="stable")
-
-
-def _kind_of_logs(preprocessed: Preprocessed) -> str:
-    if len(preprocessed.genes) < LEAST_GENES or not np.ptp(preprocessed.values, axis=0).any():
-        return "plain"
-    if preprocessed.transform != "none":
-        return "intensities"
-    is_high = np.quantile(spread_cells(preprocessed.values), 0.6) > 2
-    return "intensities" if preprocessed.scale.kind == "log" and is_high else "ratios"

@@ -1,77 +1,131 @@
-"""Finding the cluster of each sample of a second cohort."""
+"""Finding the cluster, and the subgroup, of each sample of a second cohort."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dmc.ensemble.classifier import Classifier, compare, departures
+from dmc.ensemble.classifier import Classifier, Comparison, compare, train
+from dmc.ensemble.data import EnsembleData
+from dmc.ensemble.objects import most_variable
+from dmc.ensemble.sources import all_samples, own_part
 from dmc.errors import InputError, option
-from dmc.io.labels import listed
-from dmc.io.matching import pair_genes
+from dmc.io.labels import listed, shown
 from dmc.matrix import Matrix
-from dmc.preprocess.cohort import Reference, is_signed, measured, on_first_scale
+from dmc.preprocess.api import LEAST_GENES
+from dmc.preprocess.cohort import align, is_signed
+from dmc.preprocess.preprocessed import Preprocessed
 
 LEAST_SHARED = 10
+BLOCK = 5000  # samples
+MOST_MEMBERS = 200  # of a cluster: more would not move its centroid
+OVERLAP = ("genes", "shared_genes", "signature_genes", "shared_signature_genes")
 
 
-class FirstCohort(NamedTuple):
-    model: Classifier
-    preparation: dict[str, Any]  # as `Preprocessed.to_json`, or as release 0.1.0 stored it
-    matrix: Matrix
-    sizes: np.ndarray  # of its clusters
+class Pair(NamedTuple):
+    """One source in both cohorts, as samples by the first's most variable genes."""
 
-    def reference(self) -> Reference:
-        model, record = self.model, self.preparation
-        return Reference(
-            scale=record["scale"],
-            transform=record["transform"],
-            pseudocount=record.get("offset", 0),
-            # The classifier's centre is another thing: there, all clusters count alike.
-            means=model.centre + np.average(model.centroids, 0, self.sizes),
-            spread=float(model.centroids.std()),
-            levelled=bool(model.levelled or record.get("offsets_corrected")),
-        )
+    old: np.ndarray
+    positions: np.ndarray  # of the old samples
+    new: np.ndarray
+
+    def train(self, labels: np.ndarray) -> Classifier:
+        """`labels` is by position, with -1 outside the group that is split."""
+        labels = labels[self.positions]
+        used = (labels >= 0) & (pd.Series(labels).groupby(labels).cumcount() < MOST_MEMBERS)
+        means = [self.old.mean(0, float), self.old.mean(0, float, where=(labels >= 0)[:, None])]
+        return train(self.old[used], labels[used], means)
 
 
-def place(first: FirstCohort, new: Matrix, recentre: bool) -> pd.DataFrame:
-    model, reference = first.model, first.reference()
-    rows = pair_genes(first.matrix, new)[model.genes]
-    values, scale = measured(new, rows, reference.transform)
-    signature, shared = model.weights > 0, ~np.isnan(values).all(1)
-    needed = min(LEAST_SHARED, (signature.sum() + 1) // 2)
-    overlap = {
-        "genes": len(rows),
-        "shared_genes": int(shared.sum()),
-        "signature_genes": int(signature.sum()),
-        "shared_signature_genes": int((shared & signature).sum()),
+def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.DataFrame:
+    firsts = _first_cohorts(result, given)
+    names, places = all_samples(given)
+    pairs, overlap = [], np.zeros(len(OVERLAP), int)
+    for name, new in given.items():
+        pair, counts = _pair(*firsts[name], result.labels, new, recentre)
+        values = np.full((len(names), pair.new.shape[1]), np.nan, np.float32)
+        values[places[name]] = pair.new
+        pairs.append(pair._replace(new=values))
+        overlap += counts
+    table = _nearest(pairs, result.labels, np.arange(len(names))).set_axis(names.rename("name"))
+    if result.nested:
+        groups = table["cluster"].astype(str).where(table["cluster"] >= 0, "").to_numpy(object)
+        for parent in result.nested_structure:  # parents come before their subgroups
+            if (inside := np.flatnonzero(groups == parent)).size:
+                found = _nearest(pairs, result.subgroup_labels(parent), inside)["cluster"]
+                groups[inside] = [f"{parent}.{at}" if at >= 0 else parent for at in found]
+        table["group"] = groups
+    table.attrs["overlap"] = dict(zip(OVERLAP, overlap.tolist(), strict=True))
+    return table
+
+
+def _first_cohorts(
+    result: EnsembleData, given: dict[str, Matrix]
+) -> dict[str, tuple[Matrix, Preprocessed]]:
+    records = result.preparation.get("sources")
+    if not records:
+        if len(given) > 1:
+            raise InputError("these clusters come from one matrix, so give one")
+        return dict.fromkeys(given, (result.matrix, result.preprocessed))
+    if unknown := [name for name in given if name not in records]:
+        fault = f"there is no source {shown(unknown[0])}" if unknown[0] else "name the source"
+        raise InputError(f"{fault}: these clusters come from {listed(list(records))}")
+    return {
+        name: own_part(result.matrix, result.preprocessed, name, records[name]) for name in given
     }
-    if overlap["shared_signature_genes"] < needed:
+
+
+def _pair(
+    matrix: Matrix, done: Preprocessed, labels: np.ndarray, new: Matrix, recentre: bool
+) -> tuple[Pair, list[int]]:
+    """With the counts of `OVERLAP`."""
+    core = most_variable(done.values.T)
+    done = replace(done, values=done.values[core], genes=done.genes[core])
+    pair = Pair(done.values.T, done.samples, align(done, matrix, new, recentre).T)
+    signature, shared = pair.train(labels).signature, ~np.isnan(pair.new).all(0)
+    counts = [len(core), shared.sum(), len(signature), shared[signature].sum()]
+    if counts[3] < _needed(signature):
         raise InputError(
-            f"the new matrix has only {overlap['shared_signature_genes']} of the"
-            f" {overlap['signature_genes']} genes that tell the clusters apart, not counting"
-            f" repeated names: it names {listed(list(new.genes), 3)}, and the clusters"
-            f" {listed(list(first.matrix.genes[model.genes]), 3)}"
+            f"the new matrix has only {counts[3]} of the {counts[2]} genes that tell the clusters"
+            f" apart, not counting repeated names: it names {listed(list(new.genes), 3)}, and the"
+            f" clusters {listed(list(matrix.genes[done.genes]), 3)}"
         )
-    if not recentre and _needs_centring(model, values):
+    if not recentre and len(core) >= LEAST_GENES and _needs_centring(done.values, new):
         raise InputError(
             "the clusters were found in centred values, such as z-scores or log ratios, and the new"
             " values are not centred: prepare them in the same way, or give"
             f" {option('recentre', True)}"
         )
-    logs = on_first_scale(reference, values, scale, recentre).T
-    distances, fits = compare(model, departures(logs, model.centre, bool(model.levelled)))
-    nearest = distances.argmin(1)
-    distance, fit = (table[np.arange(len(nearest)), nearest] for table in (distances, fits))
-    good = (fit >= model.least_fit[nearest]) & (distance <= model.most_distance[nearest])
-    good &= (~np.isnan(values[signature])).sum(0) >= needed
-    columns = {"cluster": np.where(good, nearest, -1), "nearest": nearest}
-    table = pd.DataFrame(columns | {"fit": fit, "distance": distance}, new.samples.rename("name"))
-    table.attrs["overlap"] = overlap
-    return table
+    return pair, counts
 
 
-def _needs_centring(model: Classifier, values: np.ndarray) -> bool:
+def _needed(signature: np.ndarray) -> int:
+    return min(LEAST_SHARED, (len(signature) + 1) // 2)
+
+
+def _needs_centring(first: np.ndarray, new: Matrix) -> bool:
     """Whether the new genes have levels of their own, which the first cohort's had lost."""
-    was_centred = is_signed(model.centre) and np.abs(model.centre).mean() < 0.5
-    return bool(model.levelled and was_centred and np.nanmedian(values) > 2)
+    means = first.mean(1)
+    was_centred = np.abs(means).mean() < 0.5 and is_signed(first[:, :: 1 + first.shape[1] // 50])
+    return bool(was_centred and np.nanmedian(new.cells) > 2)
+
+
+def _nearest(pairs: list[Pair], labels: np.ndarray, samples: np.ndarray) -> pd.DataFrame:
+    """Sources count alike, among those that have measured a sample."""
+    totals = np.zeros((len(Comparison._fields), len(samples), labels.max() + 1))
+    count = np.zeros(len(samples))
+    for pair in pairs:
+        model = pair.train(labels)
+        known = ~np.isnan(pair.new[np.ix_(samples, model.signature)])
+        measured = np.flatnonzero(known.sum(1) >= _needed(model.signature))
+        for start in range(0, len(measured), BLOCK):
+            block = measured[start : start + BLOCK]
+            distance, *rest = compare(model, pair.new[samples[block]])
+            totals[:, block] += [distance**2, *rest]
+        count[measured] += 1
+    nearest = totals[0].argmin(1)
+    squares, fit, typical = totals[:, np.arange(len(samples)), nearest] / count.clip(1)
+    distance = np.sqrt(squares)
+    cluster = np.where(typical >= 0.5, nearest, -1)
+    return pd.DataFrame({"cluster": cluster, "nearest": nearest, "fit": fit, "distance": distance})

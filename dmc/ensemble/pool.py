@@ -1,7 +1,7 @@
 """Building the base partitions: the default pool, the paper's, or the user's own clusterers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,6 +106,9 @@ def cluster_view(profiles: Profiles, job: Job) -> list[Member]:
         "Ward": lambda: algorithms.hierarchical(landmarks, "ward"),
         "spectral": lambda: algorithms.spectral(landmarks, max(job.ks)),
     }
+    if profiles.kind == "genes":
+        every_axis = {"k-means": lambda: partial(algorithms.kmeans, points, starts=1)}
+        makers = {**every_axis, "Ward": makers["Ward"]}
     return [
         member
         for name, maker in makers.items()

@@ -9,7 +9,7 @@ from dmc.ensemble.arrays import by_size, centred, unit_length
 from dmc.ensemble.kmeans import kmeans
 from dmc.ensemble.partitions import Pool
 
-SAMPLE = 2000
+SAMPLE, SAMPLE_PER_CLUSTER = 2000, 15
 SCREENING_MEMBERS = 16
 SKETCH_AXES = 48
 
@@ -35,7 +35,7 @@ class Individual(NamedTuple):
 
 
 def make_arena(pool: Pool, ks: list[int], reach: int, seed: int) -> Arena:
-    objects = _sample_objects(pool.labels, seed)
+    objects = _sample_objects(pool.labels, max(SAMPLE, SAMPLE_PER_CLUSTER * max(ks)), seed)
     sample = Pool(pool.labels.take(objects, axis=1), pool.names, pool.built_for)
     counts = _clusters_present(sample.labels).sum(1)
     if pool.is_one_reference:
@@ -54,11 +54,11 @@ def _clusters_present(labels: np.ndarray, width: int = 0) -> np.ndarray:
     return present[:, :-1]
 
 
-def _sample_objects(labels: np.ndarray, seed: int) -> np.ndarray:
+def _sample_objects(labels: np.ndarray, count: int, seed: int) -> np.ndarray:
     n = labels.shape[1]
-    if n <= SAMPLE:
+    if n <= count:
         return np.arange(n)
-    objects = np.random.default_rng(seed).choice(n, SAMPLE, replace=False)
+    objects = np.random.default_rng(seed).choice(n, count, replace=False)
     # A rare cluster must not vanish, or its partition would lose its number of clusters.
     most = labels.max(1)
     lost = ~_clusters_present(labels[:, objects], most.max() + 1)

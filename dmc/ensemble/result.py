@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from textwrap import fill
 from typing import Any
@@ -10,16 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.ensemble import store
+from dmc.ensemble import annotation, store
 from dmc.ensemble.data import EnsembleData
-from dmc.ensemble.placement import FirstCohort, place
+from dmc.ensemble.placement import place
+from dmc.ensemble.sources import as_matrices
 from dmc.errors import InputError
-from dmc.io.convert import as_matrix
 from dmc.io.labels import counted, printable
-from dmc.preprocess.api import preprocess
-from dmc.preprocess.preprocessed import Preprocessed
 
-SHOWN_MARKERS = 5
+SHOWN_MARKERS, SHOWN_CLUSTERS = 5, 30
 TABLE_STYLE: dict[str, Any] = {"index": False, "float_format": "{:.3f}".format}
 
 
@@ -34,11 +31,21 @@ class Ensemble(EnsembleData):
     axis : {"samples", "genes"}
         What was clustered.
     structure : Structure
-        Whether the data show clusters at all: `found`, `z`, `gain` and the `verdict` in words.
+        Whether these clusters are real: `found`, `too_few`, `z`, `gain`, the `doubtful` clusters,
+        and the `verdict` in words.
     markers : DataFrame
         Every usable gene for every cluster, most raised first: `cluster`, `gene`, `position`,
         `difference`, `effect_size`, `auc` and `is_marker`. For gene groups the rows are samples,
         and the second column is `sample`.
+    nested : dict
+        With `nested=True`, the positions of each group's members by its name: "0", "0.1"...
+    nested_structure : dict
+        For each of those that was split, the `Structure` of the split.
+    nested_markers : DataFrame or None
+        The markers of each subgroup against its siblings, with its name as `group`.
+    sources : DataFrame or None
+        For each of several sources: its `samples`, `features`, `agreement`, `weight` and number of
+        `markers`. They are stacked in `matrix`, and the tables of markers have a `source`.
     pca : ndarray
         Objects by the first two principal components.
     pca_variance : ndarray
@@ -73,11 +80,6 @@ class Ensemble(EnsembleData):
         values[self.preprocessed.genes] -= self.preprocessed.values.mean(1, keepdims=True)
         return values.T
 
-    @cached_property
-    def preprocessed(self) -> Preprocessed:
-        """The values that were clustered, with what was done to get them."""
-        return self.stored_preprocessed or preprocess(self.matrix, impute=True)
-
     def assign(
         self, matrix: Any, recentre: bool = False, *, layer: str | None = None
     ) -> pd.DataFrame:
@@ -86,7 +88,8 @@ class Ensemble(EnsembleData):
         Parameters
         ----------
         matrix : DataFrame, array, sparse matrix or AnnData
-            Genes by samples. Genes are matched by name.
+            Genes by samples. Genes are matched by name. For clusters of several sources, a dict
+            with any of them.
         recentre : bool
             Move each gene's mean in the new cohort to its mean here. That bridges two platforms,
             but needs a cohort with a similar mix of subtypes.
@@ -97,12 +100,21 @@ class Ensemble(EnsembleData):
         -------
         DataFrame
             For each sample: `cluster` (-1 for a poor fit), the `nearest` cluster in any case, and
-            the `fit` and `distance` to it. `attrs["overlap"]` counts the genes in common.
+            the `fit` and `distance` to it; and the smallest nested `group` that it fits.
+            `attrs["overlap"]` counts the genes in common.
         """
-        if self.classifier is None:
+        if self.axis == "genes":
             raise InputError("only clusters of samples can take new samples; these are gene groups")
-        first = FirstCohort(self.classifier, self.preparation, self.matrix, self.sizes)
-        return place(first, as_matrix(matrix, layer), recentre)
+        return place(self, as_matrices(matrix, layer), recentre)
+
+    def annotate(self, adata: Any, key: str = annotation.KEY, overwrite: bool = False) -> None:
+        """Add the clusters to an AnnData, in place, matching by name.
+
+        `obs[key]`, or `var[key]` for gene groups, holds the cluster; `key + "_confidence"` and
+        `key + "_group"` the confidence and any nested group; `uns[key]` the markers, the verdict
+        and the parameters.
+        """
+        annotation.annotate(self, adata, key, overwrite)
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Write the result folder that `dmc ensemble` writes."""
@@ -116,16 +128,31 @@ class Ensemble(EnsembleData):
     def summary(self) -> pd.DataFrame:
         """Each cluster's size, mean confidence and best markers."""
         table = self.to_frame().query("cluster >= 0").groupby("cluster")["confidence"]
-        best = self.markers[self.markers["is_marker"]].groupby("cluster").head(SHOWN_MARKERS)
-        markers = best.groupby("cluster")[best.columns[1]].agg(" ".join)
         frame = pd.DataFrame({"size": table.size(), "confidence": table.mean()})
-        return frame.assign(markers=markers.reindex(frame.index, fill_value=""))
+        return _with_best_markers(frame, self.markers)
+
+    def _subgroups(self) -> pd.DataFrame:
+        rows = {
+            name: {"size": len(members), "z": self.nested_structure[name.rpartition(".")[0]].z}
+            for name, members in self.nested.items()
+            if "." in name
+        }
+        frame = pd.DataFrame.from_dict(rows, "index").rename_axis("group")
+        return _with_best_markers(frame, self.nested_markers)
 
     def _sections(self) -> Iterator[tuple[str, pd.DataFrame]]:
         heading = f"{counted(self.n_clusters, 'cluster')} of {self.sizes.sum():,} {self.axis}."
-        yield f"{heading} {self.structure.verdict}", self.summary()
+        if self.nested and not self.nested_structure:
+            heading += " None has subgroups."
+        if self.n_clusters > SHOWN_CLUSTERS:
+            heading += f" The largest {SHOWN_CLUSTERS} are shown."
+        yield f"{heading} {self.structure.verdict}", self.summary()[:SHOWN_CLUSTERS]
+        if self.nested_structure:
+            yield "Subgroups, with markers against their siblings:", self._subgroups()
+        if self.sources is not None:
+            yield "Sources, with the agreement (ARI) of their own clusters:", self.sources
         if len(self.evidence) > 1:
-            yield "Evidence for each number of clusters:", self.evidence
+            yield self.k_reason, self.evidence
         if (scores := self.class_scores) and (table := self.class_table) is not None:
             yield f"Known classes: ARI {scores['ari']:.3f}, NMI {scores['nmi']:.3f}", table
 
@@ -143,6 +170,13 @@ class Ensemble(EnsembleData):
         )
         # The classes stop Jupyter from typesetting a name that has dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{sections}</div>'
+
+
+def _with_best_markers(frame: pd.DataFrame, markers: Any) -> pd.DataFrame:
+    group, feature = markers.columns[:2]
+    best = markers[markers["is_marker"]].groupby(group).head(SHOWN_MARKERS)
+    names = best.groupby(group)[feature].agg(" ".join)
+    return frame.assign(markers=names.reindex(frame.index, fill_value=""))
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,14 +1,19 @@
-"""From prepared profiles to a consensus: which numbers of clusters to try, and trying them."""
+"""From a prepared cohort to judged clusters: which numbers of clusters to try, and trying them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from dmc.ensemble.arrays import centred, count_distinct, unit_length
+from dmc.ensemble.arrays import count_distinct
 from dmc.ensemble.choice import Space
 from dmc.ensemble.consensus import Consensus, find_consensus
+from dmc.ensemble.gene_structure import Chance
+from dmc.ensemble.kmeans import kmeans
+from dmc.ensemble.neighbours import extend
+from dmc.ensemble.objects import Objects, objects_of
 from dmc.ensemble.pool import build_pool
 from dmc.ensemble.settings import (
     MANY_CLUSTERS,
@@ -18,68 +23,89 @@ from dmc.ensemble.settings import (
     auto_clusters,
     clusters_to_build,
     clusters_to_try,
+    many_gene_groups,
 )
-from dmc.ensemble.views import Profiles
-from dmc.execution.runner import Runner
+from dmc.ensemble.sources import Cohort
+from dmc.ensemble.structure import Structure, judge_structure
+from dmc.ensemble.views import Profiles, overview
+from dmc.execution.runner import Runner, Shared
+from dmc.preprocess.gene_view import gene_view_on
 
 POOL_SHARE = 0.7  # of the progress bar
 
+Judge = Callable[[np.ndarray], Structure]
 
-class Problem(NamedTuple):
-    """What is to be clustered."""
 
-    profiles: Profiles
-    is_clustered: bool
-    names: pd.Index  # of all objects, those without data too
-    objects: np.ndarray  # each profile's position among the names
+class Found(NamedTuple):
+    consensus: Consensus
+    structure: Structure
+    objects: Objects
+
+
+@dataclass(frozen=True)
+class Search:
+    runner: Runner
+    cohort: Cohort
     axis: str
+    pool: str | list[Any]
+    settings: Settings
+    report: Callable[[float], None] = lambda share: None
 
+    def run(self, within: np.ndarray | None = None) -> Found:
+        """Cluster all objects, or those at some positions."""
+        cohort, of_genes = self.cohort, self.axis == "genes"
+        objects = objects_of(cohort.sources, cohort.preprocessed, cohort.matrix, self.axis, within)
+        profiles, points, judge = self._compare(objects)
+        asked, n = self.settings.n_clusters, len(objects.positions)
+        distinct = count_distinct(profiles.values, MOST_CLUSTERS + 1)
+        noun = ("distinct " if distinct < n else "") + self.axis.removesuffix("s")
+        ks = clusters_to_try(asked, auto_clusters(self.pool, n), distinct, noun)
+        shared, space = self.runner.share(profiles), Space(points, of_genes)
+        attempt = partial(self._attempt, objects, shared, space, distinct)
+        # Large k cost the most, so "auto" tries them only where a cheaper look points to many.
+        may_grow = asked is None and self.pool != "paper"
+        if may_grow and of_genes and (more := [k for k in many_gene_groups(n) if k <= distinct]):
+            rng = np.random.default_rng(self.settings.seed)
+            ks += more if judge(kmeans(points.T, more[-1], rng, starts=1)).found else []
+        found = attempt(ks)
+        if may_grow and not of_genes:
+            more = clusters_to_try(None, auto_clusters("", n, MOST_AUTO_CLUSTERS), distinct, noun)
+            k = found.evidence[["score", "silhouette"]].idxmax().max()
+            is_many = k >= MANY_CLUSTERS and more != ks
+            if is_many and judge(found.labels_by_k[k][objects.positions]).found:
+                found = attempt(more)
+        found = extend(found, objects, cohort.preprocessed)
+        return Found(found, judge(found.labels[objects.positions]), objects)
 
-def find_clusters(
-    runner: Runner,
-    problem: Problem,
-    pool: str | list[Any],
-    settings: Settings,
-    report: Callable[[float], None],
-) -> Consensus:
-    """Large k cost the most, so "auto" tries them only if the first range points to many."""
-    asked, n = settings.n_clusters, len(problem.objects)
-    distinct = count_distinct(problem.profiles.values, MOST_CLUSTERS + 1)
-    noun = ("distinct " if distinct < n else "") + problem.axis.removesuffix("s")
-    ks = clusters_to_try(asked, auto_clusters(pool, n), distinct, noun)
-    more_ks = clusters_to_try(asked, auto_clusters(pool, n, MOST_AUTO_CLUSTERS), distinct, noun)
-    # Many genes belong to no module, and cutting those up raises the silhouette without end.
-    space = Space(_points(problem.profiles), problem.is_clustered and problem.axis == "samples")
-    shared = runner.share(problem.profiles)
+    def _compare(self, objects: Objects) -> tuple[Profiles, np.ndarray, Judge]:
+        """What the pool sees, the points that measure separation, and the judge of labels."""
+        seed = self.settings.seed
+        if self.axis == "genes":
+            points = gene_view_on(self.runner, self.runner.share(objects.values)).coordinates
+            judge = partial(Chance(objects.values, seed).judge, points)
+            return Profiles(points, "genes"), points, judge
+        profiles = objects.profiles()
+        bare = profiles if profiles.sources else Profiles(objects.values, objects.kind)
+        points = overview(bare)
+        return profiles, points, partial(judge_structure, bare.values, points, seed=seed)
 
-    def attempt(ks: list[int]) -> Consensus:
+    def _attempt(
+        self, objects: Objects, shared: Shared[Profiles], space: Space, distinct: int, ks: list[int]
+    ) -> Consensus:
         base = build_pool(
-            runner,
+            self.runner,
             shared,
-            pool,
-            clusters_to_build(pool, asked, ks, distinct),
-            settings.seed,
-            lambda share: report(POOL_SHARE * share),
+            self.pool,
+            clusters_to_build(self.pool, self.settings.n_clusters, ks, distinct),
+            self.settings.seed,
+            lambda share: self.report(POOL_SHARE * share),
         )
         return find_consensus(
-            runner,
+            self.runner,
             base,
             ks,
-            settings,
-            (problem.names, problem.objects),
-            lambda share: report(POOL_SHARE + (1 - POOL_SHARE) * share),
+            self.settings,
+            (getattr(self.cohort.matrix, self.axis), objects.positions),
+            lambda share: self.report(POOL_SHARE + (1 - POOL_SHARE) * share),
             space,
         )
-
-    found = attempt(ks)
-    guides = ["score", "silhouette"] if space.is_guide else ["score"]
-    suggested = found.evidence[guides].idxmax().max()
-    if problem.is_clustered and suggested >= MANY_CLUSTERS and more_ks != ks:
-        return attempt(more_ks)
-    return found
-
-
-def _points(profiles: Profiles) -> np.ndarray:
-    """Coordinates are compared as they are, and samples by the correlation of centred genes."""
-    points = centred(profiles.values, 0)
-    return points if profiles.kind == "plain" else unit_length(centred(points, 1), 1)

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmc.criteria import check_count
-from dmc.errors import InputError
+from dmc.errors import InputError, option
 from dmc.io.labels import counted
 
 POPULATION_SIZE = 6
 MAX_GENERATIONS = 50
 AUTO_CLUSTERS, MOST_AUTO_CLUSTERS = 10, 20
 MANY_CLUSTERS = 8  # evidence for this many makes "auto" look further
-MOST_CLUSTERS = 100
+MOST_CLUSTERS = 500
+LEAST_GENES_PER_GROUP = 12  # on average, with "auto"
 PAPER_KS = (3, 4, 5)
 AXES = ("samples", "genes")
-POOLS = ("default", "paper")
+POOLS = EVOLUTIONS = ("default", "paper")
 
 
 class Settings(NamedTuple):
@@ -25,11 +26,18 @@ class Settings(NamedTuple):
     seed: int
     population_size: int
     max_generations: int
+    evolution: str = "default"
 
 
 def check_settings(
-    n_clusters: Any, random_state: Any, population_size: int, max_generations: int
+    n_clusters: Any,
+    random_state: Any,
+    population_size: int,
+    max_generations: int,
+    evolution: str = "default",
 ) -> Settings:
+    if evolution not in EVOLUTIONS:
+        raise InputError(f"{option('evolution')} must be 'default' or 'paper', not {evolution!r}")
     if random_state is None:
         random_state = np.random.default_rng()
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
@@ -39,6 +47,7 @@ def check_settings(
         check_count("random_state", random_state, 0),
         check_count("population_size", population_size, 1),
         check_count("max_generations", max_generations, 0),
+        evolution,
     )
 
 
@@ -48,6 +57,7 @@ def describe_settings(settings: Settings, pool: str | list[Any]) -> dict[str, An
     return {
         "n_clusters": "auto" if ks is None else ks[0] if len(ks) == 1 else ks,
         "pool": pool if isinstance(pool, str) else [repr(member) for member in pool],
+        "evolution": settings.evolution,
         "population_size": settings.population_size,
         "max_generations": settings.max_generations,
         "random_state": settings.seed,
@@ -96,6 +106,12 @@ def clusters_to_try(asked: list[int] | None, auto: Sequence[int], n: int, noun: 
 def auto_clusters(pool: str | list[Any], n: int, most: int = AUTO_CLUSTERS) -> Sequence[int]:
     """Up to `most`, as long as clusters can have three objects each."""
     return PAPER_KS if pool == "paper" else range(2, max(2, min(most, n // 3)) + 1)
+
+
+def many_gene_groups(n: int) -> list[int]:
+    """20, 40, 80 and so on."""
+    most = min(MOST_CLUSTERS, n // LEAST_GENES_PER_GROUP)
+    return [k for power in range(1, 10) if (k := AUTO_CLUSTERS * 2**power) <= most]
 
 
 def clusters_to_build(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.ensemble.classifier import Classifier
 from dmc.ensemble.data import EnsembleData
+from dmc.ensemble.markers import named_markers
 from dmc.ensemble.structure import Structure
 from dmc.errors import InputError
 from dmc.io.folder import (
@@ -40,13 +40,20 @@ def save(result: EnsembleData, folder: Folder, overwrite: bool) -> None:
         _write_tables(result, staging)
 
 
+def label_table(result: EnsembleData) -> pd.DataFrame:
+    return result.to_frame().round(4).assign(cluster=_blank_unassigned(result.labels))
+
+
 def _write_tables(result: EnsembleData, folder: Path) -> None:
-    labels = result.to_frame().round(4)
-    labels["cluster"] = _blank_unassigned(result.labels)
+    labels = label_table(result)
     write_table(labels, folder / "labels.tsv")
     by_k = {f"k{k}": _blank_unassigned(found) for k, found in result.labels_by_k.items()}
     write_table(pd.DataFrame(by_k, labels.index), folder / "labels_by_k.tsv")
     write_table(result.markers.round(4), folder / "markers.tsv")
+    if result.nested_markers is not None:
+        write_table(result.nested_markers.round(4), folder / "nested_markers.tsv")
+    if result.sources is not None:
+        write_table(result.sources.round(4), folder / "sources.tsv")
     if (table := result.class_table) is not None:
         write_table(table, folder / "classes.tsv")
 
@@ -66,12 +73,18 @@ def _describe(result: EnsembleData) -> dict[str, Any]:
         "notes": result.notes,
         "n_clusters": result.n_clusters,
         "sizes": result.sizes.tolist(),
-        "structure": {**result.structure._asdict(), "verdict": result.structure.verdict},
+        "structure": _record(result.structure),
+        "k_reason": result.k_reason,
         "evidence": result.evidence.reset_index().to_dict("records"),
         "fitness_by_generation": result.fitness,
         "converged": result.converged,
         "failed_members": result.failures,
     }
+    if result.nested:
+        run["nested"] = {name: len(members) for name, members in result.nested.items()}
+        run["nested_structure"] = {n: _record(one) for n, one in result.nested_structure.items()}
+    if result.sources is not None:
+        run["sources"] = result.sources.reset_index().to_dict("records")
     if (table := result.class_table) is not None:
         counts, majorities = table.iloc[:, :-1].to_dict("records"), table.iloc[:, -1]
         rows = [
@@ -88,8 +101,10 @@ def _arrays(result: EnsembleData) -> dict[str, Any]:
     arrays |= {f"marker_{name}": result.markers[name].to_numpy() for name in MARKER_COLUMNS}
     if result.classes is not None:
         arrays["classes"] = result.classes.astype(str)
-    if result.classifier is not None:
-        arrays |= {f"classifier_{name}": part for name, part in result.classifier._asdict().items()}
+    arrays |= {f"group_{name}": members for name, members in result.nested.items()}
+    if (markers := result.nested_markers) is not None:
+        arrays |= {f"nested_{name}": markers[name].to_numpy() for name in MARKER_COLUMNS[1:]}
+        arrays["nested_group"] = markers["group"].to_numpy(str)
     return arrays
 
 
@@ -104,15 +119,16 @@ def load(folder: Folder) -> dict[str, Any]:
     preprocessed = load_preprocessed(folder, matrix)
     with reading(folder, RUN):
         fields = _from_run(run)
-    of_samples = fields["axis"] == "samples"
-    names, features = (matrix.samples, matrix.genes)[:: 1 if of_samples else -1]
+    names = matrix.samples if fields["axis"] == "samples" else matrix.genes
     with reading(folder, ARRAYS) as path:
         arrays = read_arrays(path)
         if len(arrays["labels"]) != len(names):
             raise ValueError("it does not fit the matrix")
-        markers = pd.DataFrame({name: arrays[f"marker_{name}"] for name in MARKER_COLUMNS})
-        markers.insert(1, "gene" if of_samples else "sample", features[arrays["marker_position"]])
-        parts = (arrays[f"classifier_{name}"] for name in Classifier._fields)
+
+        def table(prefix: str, columns: tuple[str, ...]) -> pd.DataFrame:
+            figures = pd.DataFrame({name: arrays[f"{prefix}_{name}"] for name in columns})
+            return named_markers(figures, matrix, fields["axis"])
+
         return dict(
             **fields,
             **{name: arrays[name] for name in PLAIN_ARRAYS},
@@ -120,14 +136,20 @@ def load(folder: Folder) -> dict[str, Any]:
             matrix=matrix,
             stored_preprocessed=preprocessed,
             labels_by_k={k: arrays[f"labels_{k}"] for k in fields["evidence"].index.tolist()},
-            markers=markers,
+            markers=table("marker", MARKER_COLUMNS),
             classes=arrays["classes"].astype(object) if "classes" in arrays else None,
-            classifier=Classifier(*parts) if of_samples else None,
+            nested={name: arrays[f"group_{name}"] for name in run.get("nested", ())},
+            nested_markers=(
+                table("nested", ("group", *MARKER_COLUMNS[1:])) if "nested" in run else None
+            ),
         )
 
 
 def _from_run(run: dict[str, Any]) -> dict[str, Any]:
     evidence = pd.DataFrame(run["evidence"]).set_index("k")
+    sources = None
+    if "sources" in run:
+        sources = pd.DataFrame(run["sources"]).set_index("source").astype({"agreement": float})
     return {
         **{
             name: run[name]
@@ -135,10 +157,17 @@ def _from_run(run: dict[str, Any]) -> dict[str, Any]:
         },
         "failures": run["failed_members"],
         "structure": _structure(run["structure"]),
+        "nested_structure": {n: _structure(s) for n, s in run.get("nested_structure", {}).items()},
+        "sources": sources,
         "evidence": evidence.astype({"best_member": float}),  # JSON has null for NaN
         "fitness": {int(k): history for k, history in run["fitness_by_generation"].items()},
     }
 
 
+def _record(structure: Structure) -> dict[str, Any]:
+    return {**structure._asdict(), "verdict": structure.verdict}
+
+
 def _structure(record: dict[str, Any]) -> Structure:
-    return Structure(**{name: record[name] for name in Structure._fields if name in record})
+    structure = Structure(**{name: record[name] for name in Structure._fields if name in record})
+    return structure._replace(doubtful=tuple(structure.doubtful))

@@ -1,28 +1,30 @@
-"""Whether the data hold clusters at all, or are one cloud that any method would cut up.
+"""Whether clusters of samples are real, or are cuts through one cloud, as any method would make.
 
 Whatever a Gaussian cloud's covariance, its principal component scores are a random rotation of
 its singular values. So rotating them afresh gives clouds with the data's own variances and
-correlations, and nothing else. The data show structure if k-means does clearly better on them.
+correlations, and nothing else. The clusters must be clearly tighter than the best of such clouds.
 """
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from dmc.ensemble.arrays import centred, indicators, principal_components, unit_length
 from dmc.ensemble.kmeans import kmeans
+from dmc.ensemble.replicates import independent
+from dmc.ensemble.separation import separations
+from dmc.io.labels import preview
 
 CLOUDS = 40
 MOST_OBJECTS = 1000
-LEAST_OBJECTS = 6
+ENOUGH_OBJECTS = 16  # of fewer, even clear clusters often fail
 LEAST_CLUSTER = 3
 LEAST_FEATURES = 100
-# Numbers of clusters, and of leading components to look for them in.
-PROBES = ((2, 1), (2, 3), (2, 5), (3, 2), (3, 5), (4, 3), (6, 2), (6, 5), (10, 2), (10, 9))
-AXES = max(axes for _, axes in PROBES)
+SPARE_AXES = (-1, 2, 8)  # k clusters are sought in k and so many principal components
+MOST_AXES = 20
 LEAST_Z = 4.0
 LEAST_GAIN = 0.1  # with many objects, even slight skew is many standard deviations
+CUT_SEPARATION = 3.5  # parts of one cloud seldom lie further apart
 
 
 class Structure(NamedTuple):
@@ -32,37 +34,63 @@ class Structure(NamedTuple):
     z: float
     gain: float
     too_few: bool = False  # objects, to tell either way
+    doubtful: tuple[int, ...] = ()  # clusters that may be arbitrary, though not all is one cloud
+    clusters: int = 0  # how many were judged; 0 in results of release 0.1.0
 
     @property
     def verdict(self) -> str:
+        cloud = "one Gaussian cloud with the same covariance"
+        if self.clusters == 1:
+            return "One cluster was asked for, so there is no structure to judge."
         if self.found:
+            names = preview([str(cluster) for cluster in self.doubtful], 10)
             return (
-                f"The data show cluster structure: clusters are {self.gain:.0%} tighter than in"
-                f" one Gaussian cloud with the same covariance (z = {self.z:.1f})."
+                f"The data show cluster structure: clusters are up to {self.gain:.0%} tighter"
+                f" than in {cloud} (z = {self.z:.1f})."
+            ) + f" But these do not stand apart, and may be arbitrary cuts: {names}." * bool(names)
+        if self.too_few:
+            return (
+                "There are too few independent samples to tell whether these clusters are real."
+                " Check their markers, and compare them with what you know of the samples."
+            )
+        if self.doubtful:
+            return (
+                f"The data are more than {cloud} (z = {self.z:.1f}), but none of these clusters"
+                " stands apart from its neighbours. Try fewer."
             )
         return (
-            "The data show no cluster structure beyond one Gaussian cloud with the same covariance"
-            f" (z = {self.z:.1f}, gain {self.gain:.0%}). The labels are its best cut: they may"
-            " follow classes that overlap, but need outside evidence."
+            f"These labels show no cluster structure beyond {cloud} (z = {self.z:.1f}, gain"
+            f" {self.gain:.0%}). They may follow classes that overlap, but need outside evidence."
         )
 
 
-def judge_structure(values: np.ndarray, seed: int, by_shape: bool = False) -> Structure:
-    """`values` is objects by features, in random order. `by_shape` ignores objects' amplitudes."""
-    values = values[:MOST_OBJECTS]
-    n, rng = len(values), np.random.default_rng(seed)
-    if n < LEAST_OBJECTS:
-        return Structure(False, 0.0, 0.0)
+def judge_structure(
+    values: np.ndarray, points: np.ndarray, labels: np.ndarray, seed: int
+) -> Structure:
+    """`values` is objects by features, in random order, and `points` their `overview`."""
+    k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
+    gaps = separations(points, labels)
+    values, labels = values[:MOST_OBJECTS], labels[:MOST_OBJECTS]
     variable = np.argsort(-values.var(0), kind="stable")  # no rotation changes this order
     values = values.take(variable[: max(LEAST_FEATURES, len(variable) // 5)], axis=1)
-    clouds = _shape_clouds(values, rng) if by_shape else _clouds(values, rng)
-    probes = {(k, min(axes, clouds.shape[1])) for k, axes in PROBES if k * LEAST_CLUSTER <= n}
-    looseness = np.array([_looseness(clouds, probe, rng) for probe in sorted(probes)])
+    once = independent(values, labels)
+    values, labels = values[once], labels[once]
+    sizes = np.bincount(labels)
+    too_few = len(labels) < ENOUGH_OBJECTS
+    if (sizes >= LEAST_CLUSTER).sum() < 2:
+        return Structure(False, 0.0, 0.0, too_few, clusters=k)
+    # In nearly as many dimensions as there are objects, any partition is tight.
+    clouds = _clouds(values, min(k + max(SPARE_AXES), MOST_AXES, len(labels) // 2), rng)
+    counts = sorted({min(k + spare, clouds.shape[1]) for spare in SPARE_AXES})
+    looseness = np.array([_looseness(clouds[:, :axes], labels, rng) for axes in counts])
     excess = looseness[:, 1:].mean(1) - looseness[:, 0]
     z, gain = excess / np.maximum(looseness[:, 1:].std(1, ddof=1), 1e-9), -np.expm1(-excess)
     best = np.argmax(np.minimum(z / LEAST_Z, gain / LEAST_GAIN))
-    found = z[best] >= LEAST_Z and gain[best] >= LEAST_GAIN
-    return Structure(bool(found), float(z[best]), float(gain[best]))
+    is_tight = bool(z[best] >= LEAST_Z and gain[best] >= LEAST_GAIN)
+    doubtful = np.flatnonzero(gaps < CUT_SEPARATION).tolist() if is_tight and k > 2 else []
+    found = is_tight and len(doubtful) < k
+    figures = float(z[best]), float(gain[best])
+    return Structure(found, *figures, too_few and not found, tuple(doubtful), k)
 
 
 def _rotations(n: int, axes: int, rng: np.random.Generator) -> np.ndarray:
@@ -70,35 +98,32 @@ def _rotations(n: int, axes: int, rng: np.random.Generator) -> np.ndarray:
     return np.linalg.qr(centred(rng.standard_normal((CLOUDS, n, axes)), 1)).Q
 
 
-def _clouds(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _clouds(values: np.ndarray, axes: int, rng: np.random.Generator) -> np.ndarray:
     """The data's component scores, and then each cloud's."""
-    scores = principal_components(values, AXES)
+    scores = principal_components(values, axes)
     rotated = _rotations(len(values), len(scores), rng) * np.linalg.norm(scores, axis=1)
     return np.concatenate([[scores], rotated.transpose(0, 2, 1)])
 
 
-def _shape_clouds(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """As `_clouds`, with objects scaled to unit length. That alone can split a long cloud."""
-    _, spreads, directions = np.linalg.svd(centred(values, 0), full_matrices=False)
-    loadings = (spreads[:, None] * directions)[: min(len(values) - 1, LEAST_FEATURES)]
-    rotated = (q @ loadings + values.mean(0) for q in _rotations(len(values), len(loadings), rng))
-    scores = [principal_components(unit_length(x, 1), AXES) for x in chain([values], rotated)]
-    return np.array([cloud[: min(map(len, scores))] for cloud in scores])
+def _looseness(clouds: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The log of the share of scatter within clusters: the data's `labels`, each cloud's best.
 
-
-def _looseness(clouds: np.ndarray, probe: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """For each cloud, the log of the share of its scatter that is left within clusters.
-
-    Tiny clusters count neither way: an outlier or two are no structure.
+    Only the directions in which the centroids differ count. Tiny clusters count neither way: an
+    outlier or two are no structure.
     """
-    k, axes = probe
+    k = labels.max() + 1
     # Spare components are there to find clusters beside a wider factor, so all count alike.
-    points = (unit_length(clouds[:, :axes], 2) if axes > k else clouds[:, :axes]).astype(np.float32)
-    members = indicators(np.array([kmeans(cloud, k, rng) for cloud in points])[:, None], k)
+    points = (unit_length(clouds, 2) if clouds.shape[1] > k else clouds).astype(np.float32)
+    found = np.array([labels, *(kmeans(cloud, k, rng) for cloud in points[1:])])
+    members = indicators(found[:, None], k)
     members = members.astype(np.float64) * (members.sum(2, keepdims=True) >= LEAST_CLUSTER)
-    sizes, sums = members.sum(2), members @ points.transpose(0, 2, 1)
-    squares = (members.sum(1) * (points.astype(np.float64) ** 2).sum(1)).sum(1)
-    within = squares - ((sums**2).sum(2) / np.maximum(sizes, 1)).sum(1)
-    total = squares - (sums.sum(1) ** 2).sum(1) / sizes.sum(1)
-    floor = 1e-6 * squares + 1e-30
-    return np.log(np.maximum(within, floor) / np.maximum(total, floor))
+    sizes, counted = members.sum(2, keepdims=True), members.sum(1, keepdims=True)
+    centres = (points * counted).sum(2, keepdims=True) / counted.sum(2, keepdims=True).clip(1)
+    departures = (points - centres) * counted
+    centroids = members @ departures.transpose(0, 2, 1) / sizes.clip(1)
+    _, spans, directions = np.linalg.svd(centroids, full_matrices=False)
+    directions *= (spans > 1e-6 * spans[:, :1])[:, :, None]
+    total = ((directions @ departures) ** 2).sum((1, 2))
+    between = (sizes * centroids**2).sum((1, 2))
+    is_split = (sizes > 0).sum((1, 2)) > 1
+    return np.log((1 - is_split * between / total.clip(1e-300)).clip(1e-6))

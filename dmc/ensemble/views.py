@@ -20,18 +20,21 @@ COMPARISONS = (
     ("root", "euclidean"),
     ("linear", "cosine"),
 )
+PLAIN_VIEWS = {"plain": 2, "genes": 1}  # in place of each comparison
 POWERS = {"root": 0.5, "linear": 1.0}
 
 
 class Profiles(NamedTuple):
     """Objects by features, prepared, with what they are.
 
-    `kind` is "intensities" for logs of amounts, "ratios" for values around zero, and "plain" for
-    coordinates that no view may distort.
+    `kind` is "intensities" for logs of amounts, "ratios" for values around zero, "plain" for
+    coordinates that no view may distort, and "genes" for those of genes. With several `sources`,
+    the views are taken of each, and `values` holds their leading components side by side.
     """
 
     values: np.ndarray
     kind: str
+    sources: tuple["Profiles", ...] = ()
 
 
 class View(NamedTuple):
@@ -39,6 +42,7 @@ class View(NamedTuple):
     scale: str
     metric: str
     features: np.ndarray
+    sources: tuple["View", ...] = ()
 
 
 def plan_views(profiles: Profiles, job: tuple[int, int]) -> list[View]:
@@ -46,10 +50,17 @@ def plan_views(profiles: Profiles, job: tuple[int, int]) -> list[View]:
     seed, number = job
     rng = np.random.default_rng([seed, number])
     width = profiles.values.shape[1]
-    if profiles.kind == "plain":
+    if profiles.sources:
+        plans = [plan_views(source, job) for source in profiles.sources]
+        longest = max(plans, key=len)
         return [
-            View(f"view {2 * number + i + 1}", "log", "weighted", np.arange(width)) for i in (0, 1)
+            view._replace(sources=tuple(plan[at % len(plan)] for plan in plans))
+            for at, view in enumerate(longest)
         ]
+    if profiles.kind in PLAIN_VIEWS:
+        count = PLAIN_VIEWS[profiles.kind]
+        names = (f"view {count * number + i + 1}" for i in range(count))
+        return [View(name, "log", "weighted", np.arange(width)) for name in names]
     scale, metric = COMPARISONS[number]
     values = rescale(profiles.values[:RANKING_OBJECTS], profiles.kind, scale)
     if metric == "correlation":
@@ -87,6 +98,10 @@ def rescale(logs: np.ndarray, kind: str, scale: str) -> np.ndarray:
 
 def embed(profiles: Profiles, view: View, rng: np.random.Generator) -> np.ndarray:
     """Coordinates, axes by objects, whose distances are those of the view."""
+    if view.sources:
+        pairs = zip(profiles.sources, view.sources, strict=True)
+        joined = side_by_side([embed(source, part, rng).T for source, part in pairs])
+        return principal_components(joined, COMPONENTS)
     values = rescale(profiles.values.take(view.features, axis=1), profiles.kind, view.scale)
     if view.metric == "correlation":
         values = unit_length(centred(values, 1), 1)
@@ -94,4 +109,25 @@ def embed(profiles: Profiles, view: View, rng: np.random.Generator) -> np.ndarra
         values = unit_length(centred(values, 0), 1)
     elif view.metric == "weighted":
         values = values * np.exp2(rng.uniform(-0.5, 0.5, values.shape[1])).astype(np.float32)
+    if profiles.kind == "genes":  # small modules lie in the weak components, so all are kept
+        return np.ascontiguousarray(unit_length(values, 1).T)
     return principal_components(values, COMPONENTS)
+
+
+def side_by_side(sources: list[np.ndarray]) -> np.ndarray:
+    """Centred objects by features, each source with the same total variance."""
+    return np.hstack([values / (np.linalg.norm(values) or 1) for values in sources])
+
+
+def overview(profiles: Profiles) -> np.ndarray:
+    """Objects by axes. Coordinates stay, and samples go by the correlation of centred genes."""
+    if profiles.kind == "genes" or profiles.sources:
+        return profiles.values
+    points = centred(profiles.values, 0)
+    if profiles.kind != "plain":
+        points = unit_length(centred(points, 1), 1)
+    return principal_components(points, COMPONENTS).T
+
+
+def join_sources(sources: list[Profiles]) -> Profiles:
+    return Profiles(side_by_side([overview(source) for source in sources]), "plain", tuple(sources))

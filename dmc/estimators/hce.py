@@ -45,6 +45,10 @@ class HCE(ClusterMixin, DaskEstimator):
         Batches or donors, whose differences are removed first. `fit` takes them too.
     layer : str, optional
         The layer of an AnnData to use, or "raw".
+    nested : bool
+        Also find subgroups, which are in `result_.nested`.
+    evolution : {"default", "paper"}
+        "paper" is the genetic algorithm as published.
 
     Attributes
     ----------
@@ -54,7 +58,7 @@ class HCE(ClusterMixin, DaskEstimator):
     confidence_ : ndarray
         Each object's mean co-association with the others of its cluster.
     has_structure_ : bool
-        False if the data are no more clustered than one Gaussian cloud.
+        False if the clusters are no tighter than cuts through one Gaussian cloud.
     result_ : Ensemble
         Everything else: the evidence for each k, markers, `save` and `assign`.
 
@@ -77,6 +81,8 @@ class HCE(ClusterMixin, DaskEstimator):
         max_generations: int = MAX_GENERATIONS,
         batch: Any = None,
         layer: str | None = None,
+        nested: bool = False,
+        evolution: str = "default",
     ) -> None:
         self.n_clusters = n_clusters
         self.pool = pool
@@ -87,6 +93,8 @@ class HCE(ClusterMixin, DaskEstimator):
         self.max_generations = max_generations
         self.batch = batch
         self.layer = layer
+        self.nested = nested
+        self.evolution = evolution
 
     def fit(self, X: Any, y: Any = None, batch: Any = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored, and `batch` overrides the parameter."""
@@ -96,6 +104,9 @@ class HCE(ClusterMixin, DaskEstimator):
             self.feature_names_in_ = matrix.genes.to_numpy(object)
         else:
             matrix = _genes_by_samples(X, validate_data(self, X, **ACCEPTED))
+        # scikit-learn keeps only names that are text, but Entrez ids are numbers.
+        self._has_names = is_anndata(X) or isinstance(X, pd.DataFrame)
+        self._is_numbered = _is_numbered(X)
         options = self.get_params(deep=False) | {"layer": None}
         options["batch"] = self.batch if batch is None else batch
         self.result_ = cluster_ensemble(matrix, **options)
@@ -112,21 +123,31 @@ class HCE(ClusterMixin, DaskEstimator):
         another order, and some may be missing or new.
         """
         check_is_fitted(self)
-        if is_anndata(X) and hasattr(self, "feature_names_in_"):
+        if is_anndata(X) and self._has_names and not self._is_numbered:
             matrix = as_matrix(X, self.layer)
         elif is_anndata(X):
             return self.predict(as_matrix(X).data.T)
-        elif isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+        elif isinstance(X, pd.DataFrame) and self._matches_by_name(X):
             matrix = _genes_by_samples(X, check_array(X, **ACCEPTED))
         else:
             matrix = _genes_by_samples(X, validate_data(self, X, reset=False, **ACCEPTED))
             matrix = replace(matrix, genes=self.result_.matrix.genes)
         return self.result_.assign(matrix)["nearest"].to_numpy()
 
+    def _matches_by_name(self, X: pd.DataFrame) -> bool:
+        if self._is_numbered:  # the same numbers, in another order or only some, are still names
+            return bool(X.columns.isin(range(self.n_features_in_)).all())
+        return self._has_names and not _is_numbered(X)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def _is_numbered(data: Any) -> bool:
+    """Columns that just count from 0 are pandas' default, and name nothing."""
+    return isinstance(data, pd.DataFrame) and data.columns.equals(pd.RangeIndex(data.shape[1]))
 
 
 def _genes_by_samples(data: Any, checked: Any) -> Matrix:

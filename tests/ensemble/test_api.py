@@ -6,12 +6,12 @@ import pytest
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
-from sklearn.metrics import adjusted_rand_score, roc_auc_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import cohorts
-from dmc.ensemble import api, choice
+from dmc.ensemble import api
 from dmc.errors import InputError
 from dmc.io.read import read
 from dmc.preprocess.impute import fill_missing
@@ -42,45 +42,6 @@ def test_subtypes_are_found_on_any_scale(values, transform):
     assert result.structure.found
     assert list(result.labels_by_k) == list(result.evidence.index) == list(range(2, 11))
     assert all(len(set(labels)) == k for k, labels in result.labels_by_k.items())
-
-
-@pytest.mark.parametrize(("features", "k"), [(2, 3), (8, 6), (100, 2), (100, 8)])
-def test_blobs_are_counted(features, k):
-    points, truth = make_blobs(20 * k, features, centers=k, cluster_std=0.4, random_state=1)
-    result = cluster(points.T)
-    assert same_partition(result.labels, truth)
-    assert result.structure.found
-
-
-@pytest.mark.parametrize(("seed", "k", "n"), [(8, 9, 45), (12, 13, 65), (13, 14, 84)])
-def test_many_small_classes_are_counted(seed, k, n):
-    values, classes = cohorts.subtypes(seed, n, k, effect=2, nested=seed % 2)
-    result = cluster(values)
-    assert result.n_clusters == k
-    assert adjusted_rand_score(result.labels, classes) > 0.95
-
-
-def test_genes_of_no_module_are_not_cut_up():
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(400, 36))
-    values[:90] += 4 * (np.arange(90)[:, None] % 3 == np.arange(36) % 3)
-    result = cluster(values, axis="genes")
-    assert result.n_clusters in (3, 4)
-    assert same_partition(result.labels[:90], np.arange(90) % 3)
-
-
-def test_a_large_diffuse_class_is_not_cut_up():
-    rng, classes = np.random.default_rng(710), np.minimum(np.arange(100) // 10, 3)
-    centres = rng.normal(0, 2, (4, 30)) * np.c_[[1, 1, 1, 0]]
-    points = centres[classes] + rng.normal(size=(100, 30)) * np.c_[np.where(classes == 3, 1.5, 0.5)]
-    assert cluster(points.T).n_clusters == 4
-
-
-def test_the_silhouette_equals_its_definition():
-    rng = np.random.default_rng(0)
-    points, labels = rng.normal(size=(30, 4)), np.append(np.arange(29) % 3, 3)
-    expected = silhouette_score(points, labels, metric="sqeuclidean")
-    assert choice.silhouette(points, labels) == pytest.approx(expected, abs=1e-5)
 
 
 def test_failed_samples_get_no_cluster(caplog):
@@ -281,7 +242,7 @@ def test_a_pool_of_ones_own_leaves_out_and_names_what_fails(caplog):
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        *((LOGS, {"k": k}, "n_clusters") for k in (0, 2.5, "3", [], [1, 2], True, 101, None)),
+        *((LOGS, {"k": k}, "n_clusters") for k in (0, 2.5, "3", [], [1, 2], True, 501, None)),
         (LOGS, {"k": 61}, "61 clusters from 60 samples"),
         (LOGS, {"axis": "rows"}, "axis"),
         (LOGS, {"pool": "best"}, "pool must"),

@@ -6,6 +6,7 @@ from benchmarks import cohorts
 from dmc.ensemble.api import cluster_ensemble
 from dmc.errors import InputError
 from tests.ensemble.naive import same_partition
+from tests.shared import DATA, needs_shared
 
 LOGS, CLASSES = cohorts.subtypes(1, 160, 4, genes=800, effect=2, factors=1)
 LOGS = pd.DataFrame(LOGS, index=[f"g{i}" for i in range(800)])
@@ -110,3 +111,27 @@ def test_recentring_leaves_the_first_cohort_where_it_is():
 
 def test_a_single_cluster_takes_its_own_members():
     assert (cluster_ensemble(LOGS, 1, n_jobs=1).assign(LOGS)["cluster"] == 0).all()
+
+
+@pytest.mark.parametrize("recentre", [False, True])
+def test_no_log_base_or_centring_changes_a_figure(recentre):
+    result, new = trained()[0], LOGS.loc[:, SECOND]
+    ratios = new.sub(LOGS.loc[:, FIRST].mean(axis=1), axis=0)
+    for values in (new * np.log10(2), ratios * np.log10(2), ratios * 3):
+        expected = result.assign(new, recentre)
+        pd.testing.assert_frame_equal(result.assign(values, recentre), expected, atol=1e-3)
+
+
+@needs_shared
+def test_breast_tumours_on_two_other_platforms():
+    def cohort(name):
+        sheet = pd.read_table(DATA / f"cohorts/breast_{name}_samples.tsv", index_col=0)
+        matrix = pd.read_table(DATA / f"cohorts/breast_{name}.tsv.gz", index_col=0)
+        return matrix, sheet["pam50_computed"].str.replace("Lum.", "Lum", regex=True)
+
+    first, subtypes = cohort("vdx")
+    result = cluster_ensemble(first, 3, classes=subtypes, n_jobs=1)
+    for matrix, subtypes in map(cohort, ("nki", "expo")):
+        for recentre in (False, True):
+            placed = result.assign(matrix, recentre)["cluster"].map(result.class_table["majority"])
+            assert (placed == subtypes[placed.index])[subtypes != "Normal"].mean() >= 0.85

@@ -44,3 +44,13 @@ def test_a_stated_scale_reaches_the_ensemble():
     counts = np.random.default_rng(0).poisson(8, (30, 12))
     model = HCE(2, n_jobs=1).fit(prepare(counts, scale="linear").T)
     assert model.result_.preparation["scale"] == "linear"
+
+
+def test_integer_column_names_are_names():
+    for names in (np.arange(400) * 7 + 1000, np.arange(400)):
+        frame = pd.DataFrame(LOGS.T, columns=names)
+        model = HCE(3, n_jobs=1).fit(frame)
+        for share in (1.0, 0.8):
+            shuffled = frame.sample(frac=share, axis=1, random_state=0)
+            assert np.array_equal(model.predict(shuffled), model.labels_)
+        assert np.array_equal(model.predict(pd.DataFrame(LOGS.T)), model.labels_)

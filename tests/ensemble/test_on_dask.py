@@ -64,3 +64,9 @@ def test_workers_killed_in_the_pool_and_in_the_evolution(in_process, start_clust
     monkeypatch.setattr(Runner, "map", map_and_kill)
     assert_same(cluster_ensemble(VALUES, KS, client=cluster.address), in_process)
     assert len(cluster.workers) == 1
+
+
+def test_the_published_algorithm_gives_one_answer_everywhere(two_workers):
+    options = {"pool": "paper", "evolution": "paper"}
+    on_workers = cluster_ensemble(VALUES, client=two_workers.address, **options)
+    assert_same(on_workers, cluster_ensemble(VALUES, n_jobs=1, **options))

@@ -1,0 +1,62 @@
+"""What each of several sources brings: its own clusters, and whether it is to count at all."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dmc.ensemble.objects import most_variable
+from dmc.ensemble.search import Search
+from dmc.ensemble.sources import SOURCE, Source, is_noise
+from dmc.errors import InputError
+from dmc.io.labels import listed
+
+log = logging.getLogger(__name__)
+
+
+def without_noise(search: Search) -> Search:
+    """Leave out sources with neither correlated features nor clusters, unless that is all."""
+    cohort, noise = search.cohort, []
+    for source in cohort.sources if len(cohort.sources) > 1 else ():
+        table = cohort.preprocessed.values[source.rows, source.present].T
+        if is_noise(table[:, most_variable(table)], search.settings.seed):
+            alone, present = _alone(search, source, None)
+            if not alone.run(present).structure.found:
+                noise.append(source.name)
+    if len(noise) in (0, len(cohort.sources)):
+        return search
+    log.warning("Left out of the clustering, since they look like noise: %s", listed(noise))
+    kept = [source for source in cohort.sources if source.name not in noise]
+    return replace(search, cohort=cohort._replace(sources=kept))
+
+
+def _alone(search: Search, source: Source, ks: list[int] | None) -> tuple[Search, np.ndarray]:
+    """A search of one source, and the positions of its samples."""
+    cohort, settings = search.cohort._replace(sources=[source]), search.settings
+    alone = Search(search.runner, cohort, "samples", search.pool, settings._replace(n_clusters=ks))
+    return alone, cohort.preprocessed.samples[source.present]
+
+
+def describe_sources(
+    search: Search, sources: list[Source], labels: np.ndarray, markers: pd.DataFrame
+) -> pd.DataFrame:
+    from sklearn.metrics import adjusted_rand_score
+
+    used, rows = [source.name for source in search.cohort.sources], {}
+    for source in sources:
+        present = search.cohort.preprocessed.samples[source.present]
+        alone, _ = _alone(search, source, [len(set(labels[present]))])
+        try:
+            own = alone.run(present).consensus.labels[present]
+            agreement = adjusted_rand_score(own, labels[present])
+        except InputError:  # it has too few distinct samples for so many clusters
+            agreement = np.nan
+        rows[source.name] = {
+            "samples": len(present),
+            "features": source.rows.stop - source.rows.start,
+            "agreement": agreement,
+            "weight": (source.name in used) / len(used),
+            "markers": int(markers["is_marker"][markers[SOURCE] == source.name].sum()),
+        }
+    return pd.DataFrame.from_dict(rows, "index").rename_axis(SOURCE)

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from dmc.cli.main import main
+from dmc.ensemble.api import cluster_ensemble
+from dmc.ensemble.result import Ensemble
+from dmc.errors import InputError
+from tests.ensemble.naive import same_partition
+from tests.shared import DATA, needs_shared
+
+TRUTH = pd.Series(np.arange(60) % 3).add_prefix("p")
+
+
+def sources(seed):
+    """Counts that show one subtype, and logs that show another."""
+    rng = np.random.default_rng(seed)
+    rna, protein = rng.normal(0, 0.5, (400, 60)), rng.normal(0, 0.5, (50, 60))
+    rna[::10] += 2 * (TRUTH.to_numpy() == 0)
+    protein[:10] += 2 * (TRUTH.to_numpy() == 1)
+    counts = rng.poisson(2 ** (rna + np.linspace(5, 9, 400)[:, None]))
+    tables = {"rna": counts, "protein": protein}
+    return {name: pd.DataFrame(x, columns=TRUTH.index) for name, x in tables.items()}
+
+
+def cluster(data, k=3, **options):
+    return cluster_ensemble(data, k, n_jobs=1, **options)
+
+
+def test_sources_show_together_what_neither_does_despite_noise():
+    for seed in range(3):
+        data, rng = sources(seed), np.random.default_rng(seed)
+        data["protein"] = data["protein"].sample(frac=1, axis=1, random_state=rng)
+        data["noise"] = pd.DataFrame(rng.normal(0, 50, (1000, 60)), columns=TRUTH.index)
+        result = cluster(data, "auto")
+        assert same_partition(result.labels, TRUTH)
+        assert result.structure.found
+        assert result.sources["weight"].tolist() == [0.5, 0.5, 0]
+        assert (result.sources["agreement"] < [0.8, 0.8, 0.1]).all()
+        assert (result.sources["markers"][:2] >= [40, 10]).all()
+
+
+def test_absent_samples_form_no_cluster():
+    for seed in range(4):
+        data = sources(seed)
+        data = {"rna": data["rna"].iloc[:, 9:], "protein": data["protein"].iloc[:, :51]}
+        result = cluster(data)
+        labels = result.to_frame()["cluster"][TRUTH.index]
+        place = np.arange(60)
+        is_evident = ((place >= 9) | (TRUTH == 1)) & ((place < 51) | (TRUTH == 0))
+        assert same_partition(labels[is_evident], TRUTH[is_evident])
+        assert result.sources["samples"].tolist() == [51, 51]
+
+
+def test_the_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, table in sources(0).items():
+        table.add_prefix("g", axis=0).to_csv(f"{name}.csv")
+        sources(1)[name].add_prefix("g", axis=0).to_csv(f"new_{name}.csv")
+    pd.DataFrame({"type": TRUTH, "lab": np.arange(60) // 30}).to_csv("sheet.csv")
+    options = "--samples sheet.csv --batch lab --classes sheet.csv --nested -k 3 -j 1"
+    assert main(f"ensemble rna.csv protein.csv -o out {options}".split()) == 0
+    assert "ARI 1.000" in capsys.readouterr().out
+    result = Ensemble.load("out")
+    assert list(result.sources.index) == pd.read_table("out/sources.tsv")["source"].tolist()
+    assert result.notes[0].startswith("rna: The values are counts")
+    best = result.markers.query("is_marker and source == 'protein'")["gene"][:10]
+    assert set(best) == {f"g{at}" for at in range(10)}
+    assign = "assign out new_protein.csv new_rna.csv -o placed.tsv"
+    assert main(assign.split()) == 2
+    assert "come from 'rna', 'protein'" in capsys.readouterr().err
+    assert main(f"{assign} --source protein --source rna".split()) == 0
+    assert pd.read_table("placed.tsv")["cluster"].tolist() == result.labels.tolist()
+    assert main(["report", "out"]) == 0
+
+
+def test_a_sparse_source_equals_a_dense_one():
+    rna, protein = (table.to_numpy() for table in sources(0).values())
+    assert same_partition(cluster({"a": sparse.csr_array(rna), "b": protein}).labels, TRUTH)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda table: table.add_prefix("other "), {}, "shares only 0 samples"),
+        (lambda table: table.rename(columns={"p1": "p0"}), {}, "repeats 'p0'"),
+        (lambda table: table * 0, {}, "'protein': there is nothing"),
+        (lambda table: table, {"axis": "genes"}, "is for samples"),
+    ],
+)
+def test_sources_that_do_not_fit_are_refused(change, options, message):
+    data = sources(0)
+    with pytest.raises(InputError, match=message):
+        cluster(data | {"protein": change(data["protein"])}, **options)
+
+
+@needs_shared
+def test_three_kinds_of_tcga_data_beat_the_best_one():
+    def table(name):
+        return pd.read_table(next(DATA.glob(f"cohorts/tcga_{name}.*")), index_col=0)
+
+    data = {name: table(name) for name in ("mrna", "mirna", "protein")}
+    assert cluster(data, classes=table("samples")["subtype"]).class_scores["ari"] > 0.8
