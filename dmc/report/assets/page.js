@@ -7,7 +7,8 @@ function listFindings() {
   const rows = data.findings.map((finding, at) => {
     const { term, names, annotation } = gist(finding);
     const about = html("div", { class: "about" },
-      term && html("div", { class: "term" }, term), html("div", {}, names), annotation && html("div", { class: "soft" }, annotation));
+      term && html("div", { class: "term" }, term.split(/(?<=_)/).map((part) => [part, html("wbr")])),
+      html("div", {}, names), annotation && html("div", { class: "soft" }, annotation));
     return [[finding.id, at], [about, term || names], ...finding.cells];
   });
   const update = browseTable(byId("list"),
