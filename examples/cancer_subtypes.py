@@ -1,4 +1,4 @@
-"""Find tumour subtypes, and compare them with the known classes.
+"""Find tumour subtypes and their subgroups, and compare them with the known classes.
 
 Written for the cancer sets of de Souto et al. (2008), in which each sample is named by its class.
 """
@@ -14,8 +14,9 @@ args = parser.parse_args()
 
 matrix = dmc.read_matrix(args.matrix)
 
-# The classes are only compared with the result. The number of clusters comes from the data.
-result = dmc.cluster_ensemble(matrix, classes=matrix.columns)
+# The classes are only compared with the result. The number of clusters comes from the data,
+# and each cluster is split again for as long as it has subgroups.
+result = dmc.cluster_ensemble(matrix, classes=matrix.columns, nested=True)
 print(result)
 
 print("\nThe least certain samples, by their column in the matrix:")

@@ -45,30 +45,39 @@ def remarks(context: Context, associations: pd.DataFrame, count: int) -> Iterato
             continue
         title = "sequencing depth" if column == DEPTH else f"the batch column {shown(column)}"
         labels = [str(x) for x in associations[noun][associations["annotation"] == column].unique()]
-        if not labels:
+        start, tied = f"{title[0].upper()}{title[1:]} goes with", tied_to(column, annotations)
+        if labels:
+            which = f"{len(labels):,} of {counted(count, noun)} ({preview(labels, 10)})"
+            which = f"every {noun}" if len(labels) == count > 1 else which
+            yield Remark(f"{start} {which}, which may be technical. {advice(column, tied)}")
+        elif through := [name for name in tied if (associations["annotation"] == name).any()]:
+            yield Remark(
+                f"{start} no {noun} itself, but it goes with {listed(through, 4)}. So what goes"
+                " with the latter may be partly technical."
+            )
+        else:
             cleared.append(title)
-            continue
-        which = f"{len(labels):,} of {counted(count, noun)} ({preview(labels, 10)})"
-        text = f"{title[0].upper()}{title[1:]} goes with "
-        text += f"every {noun}" if len(labels) == count > 1 else which
-        yield Remark(f"{text}, which may be technical. {advice(column, annotations)}".strip())
     if cleared:
         yield Remark(f"Tested, and going with no {noun}: {preview(cleared, 8)}.", warns=False)
 
 
-def advice(column: str, annotations: Annotations) -> str:
+def advice(column: str, tied: list[str]) -> str:
     if column == DEPTH:
         return "It may also be real: cell types differ in how much RNA they hold."
-    if (batches := annotations.categorical.get(column)) is None:
-        return ""
-    others = annotations.categorical.items()
-    tied = [name for name, levels in others if not is_batch(name) and confounded(batches, levels)]
     if tied:
         return (
             f"It also goes with {listed(tied, 4)}, so these data cannot tell the two apart, and"
             " removing the batches would remove biology too."
         )
     return "To remove the batches, run the search again with --samples and --batch."
+
+
+def tied_to(column: str, annotations: Annotations) -> list[str]:
+    """The other annotations that a batch is confounded with."""
+    if (batches := annotations.categorical.get(column)) is None:
+        return []
+    others = annotations.categorical.items()
+    return [name for name, levels in others if not is_batch(name) and confounded(batches, levels)]
 
 
 def confounded(first: pd.Categorical, second: pd.Categorical) -> bool:

@@ -80,12 +80,10 @@ def subgroup_tables(result: Ensemble, context: Context) -> dict[str, Table]:
     """Each split is tested as a clustering of its own, so subgroups against their siblings."""
     found: dict[str, Table] = {}
     for parent in result.nested if context.tested else ():
-        children, labels = children_of(parent, result.nested), np.full(len(result.labels), -1)
-        for at, name in enumerate(children):
-            labels[result.nested[name]] = at
-        if children:
-            linked = associations(replace(result, labels=labels), context.annotations, context.fdr)
-            found |= {children[at]: table for at, table in annotation_tables(linked).items()}
+        if children_of(parent, result.nested):
+            split = replace(result, labels=result.subgroup_labels(parent))
+            linked = associations(split, context.annotations, context.fdr)
+            found |= {f"{parent}.{at}": table for at, table in annotation_tables(linked).items()}
     return found
 
 
@@ -101,6 +99,10 @@ def describe(result: Ensemble, name: str, groups: dict[str, np.ndarray]) -> str:
             f"{count:,} of the {len(groups[parent]):,} {result.axis} of cluster {parent}, compared"
             " with the rest of that cluster."
         )
+        if (split := result.nested_structure.get(parent)) and not split.found:
+            text += " The split is firm, but may only cut a continuum."
+    elif int(name) in result.structure.doubtful:
+        text += " It does not stand apart from its neighbours, and may be an arbitrary cut."
     if children := children_of(name, groups):
         text += f" It splits into {', '.join(children)}."
     return text

@@ -33,6 +33,21 @@ TABLE_ROOM = 1_500_000  # bytes
 # Text stays text, so the browser finds a font for any script, and a figure can be edited.
 LOOK = {"svg.fonttype": "none", "svg.hashsalt": "dmc", "font.size": 11, "axes.linewidth": 0.7}
 WIDTH = 6.4  # inches
+EVIDENCE = {
+    "score": ("Score", "ranks the numbers that were tried."),
+    "least_margin": (
+        "Margin",
+        "is how much more often the weakest cluster's members are joined with each other than with"
+        " another cluster.",
+    ),
+    "fitness": ("Agreement", "is the mean ARI with the base clusterings: 1 if all are the same."),
+    "separation": (
+        "Separation",
+        "is the gap between the nearest clusters, in standard deviations.",
+    ),
+    "clear_clusters": ("Clear", "counts the clusters that lie clearly apart."),
+    "smallest_cluster": ("Smallest", "is the size of the smallest cluster."),
+}
 
 
 def ensemble_page(result: Ensemble, context: Context) -> str:
@@ -60,7 +75,8 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
     if of_samples and result.nested_markers is not None:
         held[result.nested_markers["position"]] = True
     groupings = figures.groupings(result) if of_samples else {}
-    evidence = result.evidence.rename(columns=lambda name: name.replace("_", " "))
+    measures = {key: words for key, words in EVIDENCE.items() if key in result.evidence}
+    evidence = result.evidence[list(measures)].rename(columns=lambda key: measures[key][0])
     data = {
         **shared_data(context, listed, linked, list(drawn.values()), groupings),
         **drawn,
@@ -103,6 +119,7 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         facts=tables.facts(settings),
         images=images,
         k_reason=result.k_reason,
+        measures=[" ".join(words) for words in measures.values()],
         class_scores=result.class_scores,
     )
 
@@ -119,8 +136,12 @@ def drawn_values(result: Ensemble) -> Values:
     return Values(take, "value" if prepared.transform == "none" else "log2 value")
 
 
+def is_firm(result: Ensemble) -> bool:
+    return result.structure.found and not result.structure.doubtful
+
+
 def summary(result: Ensemble) -> Iterator[str]:
-    if result.structure.found:
+    if is_firm(result):
         yield result.structure.verdict
     yield result.k_reason
     if splits := len({name.rpartition(".")[0] for name in result.nested} - {""}):
@@ -130,7 +151,7 @@ def summary(result: Ensemble) -> Iterator[str]:
 
 def cautions(result: Ensemble, objects: int, findings: int) -> Iterator[str]:
     """`objects` and `findings` count those that the page lists."""
-    if not result.structure.found:
+    if not is_firm(result):
         yield result.structure.verdict
     if result.failures:
         names = preview([tables.name(member) for member in result.failures], 8)

@@ -55,6 +55,9 @@ def evidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
     curves = {"score": "Score", "fitness": "Agreement with the pool", "confidence": "Confidence"}
     if table["score"].equals(table["fitness"]):
         del curves["fitness"]
+    if table["score"].max() > 1:  # it then counts clusters, and would flatten the other curves
+        curves = {"least_margin": "Weakest margin", **curves}
+        del curves["score"]
     ax.axvline(ensemble.n_clusters, color="#e9edf1", linewidth=18, zorder=0)
     for index, (column, label) in enumerate(curves.items()):
         look: dict[str, Any] = {
@@ -201,7 +204,7 @@ def mark_clusters(ax: Axes, ensemble: Consensus, objects: np.ndarray, strip: boo
     """Number the clusters along the x axis, under a strip of their colours."""
     labels = ensemble.labels[objects]
     sizes = np.bincount(labels)
-    wide = np.flatnonzero(sizes >= len(labels) / (2 * MOST_NAMED))
+    wide = np.flatnonzero(sizes >= len(labels) / (MOST_NAMED + 5))
     ax.set_xticks((np.cumsum(sizes) - sizes / 2 - 0.5)[wide], map(str, wide))
     ax.tick_params(axis="x", length=0, pad=14 if strip else 4)
     noun = ensemble.axis if isinstance(ensemble, Ensemble) else "objects"

@@ -9,6 +9,7 @@ import dmc
 from dmc.cli.main import main
 from dmc.enrichment.annotations import Annotations
 from dmc.ensemble.api import cluster_ensemble
+from dmc.ensemble.structure import Structure
 from dmc.report import ensemble_page
 from dmc.report.api import REPORT, write_report
 from dmc.report.context import Context
@@ -82,6 +83,16 @@ def test_a_batch_is_warned_of_or_cleared(result, tmp_path):
     assert "no bicluster: the batch column 'plate'" in remarks("assurance", plate=even)
 
 
+def test_a_batch_is_not_cleared_if_it_follows_what_a_finding_goes_with(tmp_path):
+    """Each kind has batches of its own, but they are too small to pass a test."""
+    names = [f"s{n}" for n in range(40)]
+    found = biclusters(GENES, [range(5)], [range(20)], samples=names)
+    columns = {"kind": np.repeat(["a", "b"], 20), "batch": np.repeat(list("cdefghijkl"), 4)}
+    path = write_report(found, tmp_path / "r", samples=pd.DataFrame(columns, names), fdr=0.01)
+    assert "no bicluster itself, but it goes with 'kind'" in remarks_of(path)
+    assert not remarks_of(path, "assurance")
+
+
 @pytest.mark.parametrize(("each", "too_few"), [(3, True), (6, False)])
 def test_a_design_too_small_to_test_is_not_cleared(tmp_path, each, too_few):
     names = [f"s{n}" for n in range(2 * each)]
@@ -130,6 +141,23 @@ def test_a_page_without_room_for_all_names_or_values_keeps_those_it_shows(
     assert "first 1 of 3" in remarks_of(path) and data["genes"]["ids"] == GENES[:10]
     assert data["findings"][0]["samples"][0]["members"] is None
     assert data["findings"][0]["drawn"] == list(range(8))
+
+
+def test_a_given_number_of_clusters_is_not_said_to_be_chosen(values, tmp_path):
+    given = cluster_ensemble(values, 5, pool="paper", n_jobs=1)
+    page = write_report(given, tmp_path / "r").read_text("utf-8")
+    assert given.k_reason in page and "highest score" not in page
+
+
+def test_doubtful_clusters_and_splits_are_marked(ensemble, tmp_path):
+    rest, structure = np.flatnonzero(ensemble.labels == 0), Structure(True, 9, 0.5, doubtful=(1,))
+    nested = {"0": rest, "0.0": rest[:6], "0.1": rest[6:], "1": np.arange(8)}
+    splits = {"0": Structure(False, 1, 0)}
+    unsure = replace(ensemble, structure=structure, nested=nested, nested_structure=splits)
+    path = write_report(unsure, tmp_path / "r")
+    assert remarks_of(path) == structure.verdict
+    marked = [" may " in finding["description"] for finding in data_of(path)["findings"]]
+    assert marked == [False, True, True, True]
 
 
 def test_gene_groups_are_enriched_tested_and_reported(values, extras, tmp_path):

@@ -6,8 +6,8 @@ const tracked = placesOf(membersOf(data.tracked));
 
 // Each track takes up the palette where the one before left off, so that neighbours look different.
 function firstColour(track) {
-  const before = [...data.groupings, ...data.tracks.slice(0, data.tracks.indexOf(track))];
-  return before.reduce((sum, { levels }) => sum + (levels?.length ?? 0), 0);
+  const all = [...data.groupings, ...data.tracks];
+  return all.slice(0, all.indexOf(track)).reduce((sum, { levels }) => sum + (levels?.length ?? 0), 0);
 }
 
 // The groupings and annotations of these samples. Annotations among the `hits` come first.
@@ -17,7 +17,7 @@ function sampleTracks(positions, hits = [], most = MOST_TRACKS) {
   const strip = (track, scale) =>
     ({ ...scale, values: positions.map((position) => track.values[tracked.get(position)]) });
   return [
-    ...data.groupings.map((track) => strip(track, groupingScale(track))),
+    ...data.groupings.map((track) => strip(track, groupingScale(track, firstColour(track)))),
     ...[...data.tracks].sort((a, b) => rank(a) - rank(b)).slice(0, most).map((track) =>
       strip(track, trackScale(track, firstColour(track), hitsOf(track).map(([, value]) => value)))),
   ];

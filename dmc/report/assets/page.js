@@ -47,12 +47,14 @@ function listFindings() {
 }
 
 function leadingFindings() {
-  const first = data.findings.filter(({ id }) => !id.includes(".")).slice(0, LEADING);
+  const first = data.findings.length <= 2 * LEADING ? data.findings
+    : data.findings.filter(({ id }) => !id.includes(".")).slice(0, LEADING);
   return first.map((finding) => {
     const { term, names, annotation } = gist(finding, 4);
     const link = html("a", { href: addressOf(finding), onclick: () => byId("findings").scrollIntoView() },
       `${Noun} ${finding.id}`);
-    return html("li", {}, link, ": ", term && [html("b", {}, term), " "], term ? `(${names}). ` : `${names}. `,
+    return html("li", { style: `margin-left: ${1.5 * (finding.id.split(".").length - 1)}em` },
+      link, ": ", term && [html("b", {}, term), " "], term ? `(${names}). ` : `${names}. `,
       finding.description.split(/(?<=\.) /)[0], annotation && ` Goes with ${annotation}.`);
   });
 }

@@ -109,8 +109,9 @@ function trackScale({ name, levels, values }, firstColour, wanted) {
 }
 
 // Every cluster gets a colour, though colours repeat.
-function groupingScale({ name, levels }) {
-  const colourOf = (code) => (code < 0 ? "#fff" : colours.categories[code % colours.categories.length]);
+function groupingScale({ name, levels }, firstColour = 0) {
+  const palette = colours.categories;
+  const colourOf = (code) => (code < 0 ? "#fff" : palette[(code + firstColour) % palette.length]);
   const keys = levels.length > 30 ? [] : levels.map((level, code) => [level, colourOf(code)]);
   return { name, keys, colourOf, textOf: (code) => levels[code] ?? "unknown" };
 }
