@@ -15,7 +15,7 @@ import numpy as np
 
 import dmc
 from benchmarks import discovery_peers
-from benchmarks.common import peak_memory, print_table, run_parts, shared_script, timed
+from benchmarks.common import peak_memory, print_table, run_parts, shared_script
 
 findings, simulated = shared_script("findings"), shared_script("simulated")
 scores, workloads = shared_script("discovery"), shared_script("workloads")
@@ -83,11 +83,13 @@ def biology(args):
 def speed(args):
     matrix = findings.table("compendia/ecoli.tsv.gz")
     discover(matrix)  # loads the kernels
-    rows = [("dmc", ours := timed(partial(discover, matrix), 3)[0], 1.0)]
+    start = time.process_time()
+    discover(matrix)
+    rows = [("dmc", ours := time.process_time() - start, 1.0)]
     for name in PACKAGES if args.peers else ():
         seconds = discovery_peers.run(args.peers, name, args.cap, matrix, "seconds")
         rows.append((name, seconds or "-", seconds / ours if seconds else "-"))
-    print_table(["ecoli", "Seconds", "Times dmc's"], rows)
+    print_table(["ecoli", "Processor seconds", "Times dmc's"], rows)
 
 
 def overlap(one, other):
@@ -197,7 +199,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0, help="of the noisy planted matrices")
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with both packages")
-    parser.add_argument("--cap", type=float, default=60, help="seconds for a peer on one matrix")
+    parser.add_argument("--cap", type=int, default=60, help="processor seconds for a peer's run")
     parser.add_argument("--only", action="append", metavar="METHOD", help="for biology")
     parts = biology, speed, honesty, seeds, recovery, large, workers
     run_parts({part.__name__: part for part in parts}, parser)

@@ -86,14 +86,14 @@ SIMPLE = {"FastICA": fast_ica, "k-means": k_means, "Average linkage": average_li
 
 
 def run(python, name, cap, matrix, wanted="found"):
-    """A package's findings, or its seconds without reading and importing. None if it failed."""
+    """A package's findings, or the processor seconds of its search. None if it failed."""
     values, genes = logs(matrix)
     with tempfile.TemporaryDirectory() as folder:
         table = pd.DataFrame(values).add_prefix("s").add_prefix("g", axis=0)
         table.to_csv(Path(folder, "matrix.tsv"), sep="\t")
         try:
-            command = [python, "-I", __file__, name]
-            subprocess.run(command, cwd=folder, timeout=cap, check=True, capture_output=True)
+            command = [python, "-I", __file__, name, str(cap)]
+            subprocess.run(command, cwd=folder, timeout=10 * cap, check=True, capture_output=True)
         except subprocess.SubprocessError as error:
             print(f"{name} on {values.shape}: {type(error).__name__}", file=sys.stderr)
             return None
@@ -108,24 +108,25 @@ def run(python, name, cap, matrix, wanted="found"):
 def _unpast():
     from unpast.run_unpast import unpast
 
-    start = time.perf_counter()
+    start = time.process_time()
     found = unpast("matrix.tsv", out_dir="out")
     sides = (found.get(side, []) for side in ("genes", "samples"))
     pairs = [[[int(n[1:]) for n in names] for names in pair] for pair in zip(*sides, strict=True)]
-    return time.perf_counter() - start, pairs
+    return time.process_time() - start, pairs
 
 
 def _wgcna():
     import PyWGCNA
 
     table = pd.read_csv("matrix.tsv", sep="\t", index_col=0)
-    start = time.perf_counter()
+    start = time.process_time()
     model = PyWGCNA.WGCNA(name="run", geneExp=table.T, minModuleSize=5, save=False)
     model.findModules()
-    return time.perf_counter() - start, model.datExpr.var["moduleLabels"].astype(int).tolist()
+    return time.process_time() - start, model.datExpr.var["moduleLabels"].astype(int).tolist()
 
 
 if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[2]),) * 2)
     resource.setrlimit(resource.RLIMIT_AS, (int(MEMORY_CAP),) * 2)
     Path("answer.json").write_text(
         json.dumps({"UnPaSt": _unpast, "PyWGCNA": _wgcna}[sys.argv[1]]())

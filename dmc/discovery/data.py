@@ -75,7 +75,8 @@ class Data:
                 amounts = np.maximum(amounts - done.pseudocount, 1e-4 * done.pseudocount)
                 rows = np.log2(amounts) - done.offsets
             width = np.minimum(width / np.log(2) / amounts, 1)
-        rows += (_jitter(genes, self.shape[1]) * width).astype(np.float32)
+        if np.max(width) > 1e-4 * self.spread:
+            rows += (_jitter(genes, self.shape[1]) * width).astype(np.float32)
         rows[self._unusable(genes)] = np.nan
         if done.floor is not None:
             rows[done.floor[genes]] = np.nan

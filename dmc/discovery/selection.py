@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 FIRST_PROGRAMMES = 10
 PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
+PROGRAMME_PATIENCE = 25  # each costs a pass over the matrix
 BEST_GENES = 10
 OWN_SHARE = 0.1  # of a programme's genes must follow it better than any earlier finding
 
@@ -34,7 +35,7 @@ def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) 
     # Blocks are settled first, since their genes also look like a module, with the wrong samples.
     blocks = list(_passing(proposals.blocks, selection.try_block))
     splits = best_programmes(data, proposals.splits)
-    programmes = _passing(splits, selection.try_programme)
+    programmes = _passing(splits, selection.try_programme, PROGRAMME_PATIENCE)
     # So are the first programmes, or a branch with half the genes of one could take its place.
     programmes = chain(list(islice(programmes, FIRST_PROGRAMMES)), programmes)
     modules = _passing(tree.branches(), lambda branch: selection.try_module(branch, tree))
@@ -52,13 +53,15 @@ def _in_turn(
         yield from found
 
 
-def _passing(proposals: Iterable[T], test: Callable[[T], Finding | None]) -> Iterator[Finding]:
+def _passing(
+    proposals: Iterable[T], test: Callable[[T], Finding | None], patience: int = PATIENCE
+) -> Iterator[Finding]:
     failures = 0
     for proposal in proposals:
         if finding := test(proposal):
             failures = 0
             yield finding
-        elif (failures := failures + 1) == PATIENCE:
+        elif (failures := failures + 1) == patience:
             return
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dmc.discovery import tree
+from dmc.discovery.blocks.cells import SPREAD, UNUSABLE, decode
 from dmc.discovery.blocks.data import block_data
 from dmc.discovery.blocks.levels import LEVELS, LEVELS_PER_SPREAD
 from dmc.discovery.blocks.spikes import BINS, BINS_PER_SPREAD, SCALES, find_spikes, in_spike
@@ -73,11 +74,13 @@ def test_the_split_is_the_best_of_all_cuts(price):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_spike_is_the_fullest_window(seed):
     random = np.random.default_rng(seed)
-    lines = (random.integers(-400, 400, (2, 900)) / 64).astype(np.float32)
-    lines[1, :40] = lines[0, :40] + random.integers(-300, 300) / 64
-    lines[0, -9:], lines[1, -20:-5] = np.nan, -np.inf
-    usable = np.flatnonzero(np.isfinite(lines).all(axis=0))
-    bins = ((lines[1, usable] - lines[0, usable]) * 64).astype(int) % BINS
+    lines = random.integers(-140, 140, (2, 900))
+    lines[1, :40] = lines[0, :40] + random.integers(-100, 100)
+    stored = (64 * lines).astype(np.int16)
+    stored[0, -9:] = stored[1, -20:-5] = UNUSABLE
+    usable = np.flatnonzero((stored != UNUSABLE).all(axis=0))
+    gaps = stored[1, usable].astype(int) - stored[0, usable]
+    bins = (gaps * BINS_PER_SPREAD // SPREAD).astype(int) % BINS
     windows = []
     for size in 2 ** np.arange(SCALES):
         counts = np.bincount(bins // size, minlength=BINS // size)
@@ -85,9 +88,8 @@ def test_the_spike_is_the_fullest_window(seed):
         beside = (np.roll(inside, 2) + np.roll(inside, -2)) / 2
         strengths = 1.63 * (np.sqrt(inside) - np.sqrt(beside + 0.5))
         windows.append((strengths.max(), inside[strengths.argmax()]))
-    spread = BINS_PER_SPREAD / 64
-    spike = find_spikes(lines, np.array([[0, 1]]), spread)[0]
-    cells = in_spike(lines[0], lines[1], spike, spread)
+    spike = find_spikes(stored, np.array([[0, 1]]))[0]
+    cells = in_spike(*stored, spike)
     assert (spike["strength"], len(cells)) == pytest.approx(max(windows), rel=1e-5)
     assert set(range(40)) <= set(cells) <= set(usable)
 
@@ -97,7 +99,7 @@ def test_the_search_for_blocks_counts_each_level():
     values[::7, ::3] = np.nan
     matrix = as_matrix(values)
     data = block_data(Data(matrix, preprocess(matrix)))
-    edges = (np.arange(1, LEVELS) - LEVELS / 2) * data.spread / LEVELS_PER_SPREAD
-    for line, counts in zip(data.by_gene.T, data.usual_levels, strict=True):
+    edges = (np.arange(1, LEVELS) - LEVELS / 2) * SPREAD / LEVELS_PER_SPREAD
+    for line, counts in zip(decode(data.by_sample), data.usual_levels, strict=True):
         levels = np.where(np.isnan(line), LEVELS, np.digitize(line, edges))
         np.testing.assert_array_equal(counts, np.bincount(levels, minlength=LEVELS + 1))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dmc.discovery.blocks.cells import value_of
 from dmc.discovery.blocks.data import BlockData
 from dmc.discovery.finding import LEAST_GENES, LEAST_SAMPLES
 from dmc.jit import inner
@@ -79,7 +80,7 @@ def score_genes(data: BlockData, fit: Fit) -> None:
             weight = HALF / (spread * spread)
             base = np.float32(math.log(spread) - 0.5 * math.log(state.noise))
             for gene in range(len(gain)):
-                value = line[gene]
+                value = value_of(line[gene])
                 gap = value - level
                 surprise = min(value * value * precision[gene] * weight, MOST_SURPRISE)
                 measured = not math.isnan(value)
@@ -105,7 +106,7 @@ def score_samples(data: BlockData, fit: Fit) -> None:
         line, offset = data.by_gene[gene], fit.offset[gene]
         weight, gene_base = HALF * data.gene_precision[gene], data.gene_base[gene]
         for sample in range(len(gain)):
-            value = line[sample]
+            value = value_of(line[sample])
             gap, stray = value - offset, value / spread[sample]
             surprise = min(stray * stray * weight, MOST_SURPRISE)
             measured = not math.isnan(value)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from dmc.discovery.blocks.cells import SPREAD
 from dmc.discovery.blocks.data import BlockData
 from dmc.discovery.blocks.fit import Fit, refit_variances, score_genes, score_samples
 from dmc.discovery.blocks.members import count_near, mean_of, take_above, take_best
@@ -42,7 +43,7 @@ def grow(data: BlockData, fit: Fit, core: int, width: int) -> bool:
         score_samples(data, fit)
         state.n_samples = take_above(fit.sample_gain, _sample_price(fit), fit.samples)
         state.sharp = _has_sharp_edge(fit)
-        if state.noise > (LOOSE * data.spread) ** 2:
+        if state.noise > (LOOSE * SPREAD) ** 2:
             _drop_idle_samples(fit)
         if (done >= PATIENCE and not state.sharp) or not refit_variances(data, fit):
             return False

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from dmc.discovery.blocks.cells import SPREAD, UNUSABLE
 from dmc.jit import inner, kernel
 
 LEVELS = 18  # about the gene's mean; the outer two are open-ended
@@ -16,16 +17,15 @@ LEAST_GROUP = 8
 
 
 @kernel
-def count_levels(by_gene: np.ndarray, genes: np.ndarray, spread: float, counts: np.ndarray) -> None:
+def count_levels(by_gene: np.ndarray, genes: np.ndarray, counts: np.ndarray) -> None:
     """For each sample, how many of the genes are at each level. One more counts the unusable."""
-    scale = np.float32(LEVELS_PER_SPREAD / spread)
     for sample in range(len(counts)):
         for level in range(LEVELS + 1):
             counts[sample, level] = 0
     for gene in genes:
         line = by_gene[gene]
         for sample in range(len(line)):
-            counts[sample, _level(line[sample], scale)] += 1
+            counts[sample, _level(line[sample])] += 1
 
 
 @kernel
@@ -33,7 +33,6 @@ def follow_group(
     by_gene: np.ndarray,
     by_sample: np.ndarray,
     usual: np.ndarray,
-    spread: float,
     level: int,
     samples: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +40,7 @@ def follow_group(
 
     `usual` holds the level counts of all genes. The rest of `samples` is filled in.
     """
-    height, scale = len(by_gene), np.float32(LEVELS_PER_SPREAD / spread)
+    height = len(by_gene)
     genes, counts = np.empty(height, np.int32), np.empty_like(usual)
     for index in range(height):
         genes[index] = index
@@ -49,11 +48,11 @@ def follow_group(
         line, kept = by_sample[samples[depth - 1]], 0
         for gene in genes:
             genes[kept] = gene
-            kept += int(level <= _level(line[gene], scale) <= level + 1)
+            kept += int(level <= _level(line[gene]) <= level + 1)
         genes = genes[:kept]
         if depth == len(samples):
             break
-        count_levels(by_gene, genes, spread, counts)
+        count_levels(by_gene, genes, counts)
         samples[depth], level = _fullest_level(counts, usual, kept / height, samples[:depth])
         if level < 0:
             return genes, samples[:depth]
@@ -61,11 +60,10 @@ def follow_group(
 
 
 @inner
-def _level(value: np.float32, scale: np.float32) -> np.int32:
-    position = min(
-        max(value * scale + np.float32(LEVELS / 2), np.float32(0)), np.float32(LEVELS - 1)
-    )
-    return np.int32(position) if not math.isnan(value) else np.int32(LEVELS)
+def _level(stored: np.int16) -> np.int32:
+    position = np.float32(stored) * np.float32(LEVELS_PER_SPREAD / SPREAD) + np.float32(LEVELS / 2)
+    position = min(max(position, np.float32(0)), np.float32(LEVELS - 1))
+    return np.int32(LEVELS) if stored == UNUSABLE else np.int32(position)
 
 
 @inner

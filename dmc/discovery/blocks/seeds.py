@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dmc.discovery.blocks.candidates import Candidate, pack
+from dmc.discovery.blocks.cells import SPREAD, UNUSABLE, decode
 from dmc.discovery.blocks.data import BlockData
 from dmc.discovery.blocks.fit import Fit
 from dmc.discovery.blocks.growth import grow
@@ -35,9 +36,9 @@ def grow_branches(data: BlockData, branches: list[np.ndarray]) -> Record:
 
     def seeds() -> Iterator[Seed]:
         for genes in branches:
-            profile = np.nan_to_num(data.by_gene[genes]).mean(axis=0)
+            profile = np.nan_to_num(decode(data.by_gene[genes])).mean(axis=0)
             samples = np.argsort(-np.abs(profile), kind="stable")[: 2 * SEED_SAMPLES]
-            noise = (data.spread / 2) ** 2
+            noise = (SPREAD / 2) ** 2
             yield Seed(samples, profile[samples], noise, NEAR_MEAN * noise, 20, len(samples))
 
     return _grow_all(data, seeds())
@@ -51,15 +52,15 @@ def level_starts(data: BlockData) -> np.ndarray:
 
 def grow_levels(data: BlockData, starts: np.ndarray) -> Record:
     """From the genes at each of some levels in a sample."""
-    known = data.by_gene, data.by_sample, data.usual_levels, data.spread
-    noise = (0.3 * data.spread) ** 2
+    known = data.by_gene, data.by_sample, data.usual_levels
+    noise = (0.3 * SPREAD) ** 2
     # Each step keeps about a quarter of the genes that are there by chance.
     depth = max(SEED_SAMPLES, round(np.log(len(data.by_gene) / 10) / np.log(4)))
 
     def seeds() -> Iterator[Seed]:
         for sample, level in starts:
             genes, samples = follow_group(*known, level, np.full(depth, sample))
-            levels = data.by_gene[genes[:, None], samples].mean(axis=0)
+            levels = decode(data.by_gene[genes[:, None], samples]).mean(axis=0)
             yield Seed(samples, levels, noise, NEAR_MEAN * noise, min(max(len(genes), 20), 50), 6)
 
     return _grow_all(data, seeds())
@@ -71,7 +72,7 @@ def scan_pairs(data: BlockData, task: tuple[int, range, np.ndarray]) -> Record:
     lines = _lines(data, kind)
     first = np.repeat(firsts, len(distances))
     pairs = np.column_stack([first, (first + np.tile(distances, len(firsts))) % len(lines)])
-    strengths = find_spikes(lines, pairs, data.spread)["strength"]
+    strengths = find_spikes(lines, pairs)["strength"]
     strong = strengths > LEAST_STRENGTH
     return {"pairs": pairs[strong], "strengths": strengths[strong]}
 
@@ -79,21 +80,20 @@ def scan_pairs(data: BlockData, task: tuple[int, range, np.ndarray]) -> Record:
 def grow_spikes(data: BlockData, task: tuple[int, list[tuple[np.ndarray, np.ndarray]]]) -> Record:
     """From each pair of lines and the cells in its spike, apart from some that are known."""
     kind, pairs = task
-    spread = data.spread
 
     def seeds() -> Iterator[Seed]:
         for pair, known in pairs:
             lines = _lines(data, kind)[pair]
-            lines[:, known] = np.nan
-            spike = find_spikes(lines, np.array([[0, 1]]), spread)[0]
+            lines[:, known] = UNUSABLE
+            spike = find_spikes(lines, np.array([[0, 1]]))[0]
             if spike["strength"] <= LEAST_STRENGTH:
                 continue
-            cells = in_spike(lines[0], lines[1], spike, spread)
+            cells = in_spike(lines[0], lines[1], spike)
             genes, samples = (pair, cells) if kind == GENES else _narrow(data, cells, pair)
-            levels = data.by_gene[genes[:, None], samples].mean(axis=0)
-            noise = (spike["width"] * spread / BINS_PER_SPREAD / 3) ** 2
+            levels = decode(data.by_gene[genes[:, None], samples]).mean(axis=0)
+            noise = (spike["width"] * SPREAD / BINS_PER_SPREAD / 3) ** 2
             core, width = min(max(len(genes), 6), 50), max(SEED_SAMPLES, len(samples) * 2 // 3)
-            yield Seed(samples, levels, noise, spread**2, core, width)
+            yield Seed(samples, levels, noise, SPREAD**2, core, width)
 
     return _grow_all(data, seeds())
 
@@ -105,9 +105,9 @@ def _narrow(data: BlockData, genes: np.ndarray, pair: np.ndarray) -> tuple[np.nd
         lines = data.by_gene[genes].T.copy()
         others = np.delete(np.arange(len(lines)), samples)
         pairs = np.column_stack([np.full_like(others, pair[0]), others])
-        spikes = find_spikes(lines, pairs, data.spread)
+        spikes = find_spikes(lines, pairs)
         best = spikes["strength"].argmax()
-        kept = in_spike(lines[pair[0]], lines[others[best]], spikes[best], data.spread)
+        kept = in_spike(lines[pair[0]], lines[others[best]], spikes[best])
         if len(kept) < LEAST_GENES:
             break
         genes = genes[kept]

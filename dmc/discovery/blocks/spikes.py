@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from dmc.discovery.blocks.cells import SPREAD, UNUSABLE
 from dmc.jit import inner, kernel
 
 BINS = 512  # differences wrap around this table
@@ -19,18 +20,18 @@ SPIKE = np.dtype(
 )
 
 
-def find_spikes(lines: np.ndarray, pairs: np.ndarray, spread: float) -> np.ndarray:
+def find_spikes(lines: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """For each pair of lines, the window of differences that most exceeds its neighbours."""
     spikes = np.zeros(len(pairs), SPIKE)
     bins, counts = np.empty(lines.shape[1], np.uint16), np.empty(BINS + 8, np.int32)
-    _scan(lines, pairs, np.float32(BINS_PER_SPREAD / spread), bins, counts, spikes)
+    _scan(lines, pairs, bins, counts, spikes)
     return spikes
 
 
-def in_spike(first: np.ndarray, second: np.ndarray, spike: np.void, spread: float) -> np.ndarray:
+def in_spike(first: np.ndarray, second: np.ndarray, spike: np.void) -> np.ndarray:
     """The positions at which two lines differ by an amount in the spike's window."""
     bins = np.empty(len(first), np.uint16)
-    _bin_differences(first, second, np.float32(BINS_PER_SPREAD / spread), bins)
+    _bin_differences(first, second, bins)
     return np.flatnonzero((bins < BINS) & ((bins - spike["start"]) % BINS < spike["width"]))
 
 
@@ -38,13 +39,12 @@ def in_spike(first: np.ndarray, second: np.ndarray, spike: np.void, spread: floa
 def _scan(
     lines: np.ndarray,
     pairs: np.ndarray,
-    scale: np.float32,
     bins: np.ndarray,
     counts: np.ndarray,
     spikes: np.ndarray,
 ) -> None:
     for index in range(len(pairs)):
-        _bin_differences(lines[pairs[index, 0]], lines[pairs[index, 1]], scale, bins)
+        _bin_differences(lines[pairs[index, 0]], lines[pairs[index, 1]], bins)
         for at in range(len(counts)):
             counts[at] = 0
         for at in range(len(bins)):
@@ -57,14 +57,13 @@ def _scan(
 
 
 @kernel
-def _bin_differences(
-    first: np.ndarray, second: np.ndarray, scale: np.float32, bins: np.ndarray
-) -> None:
+def _bin_differences(first: np.ndarray, second: np.ndarray, bins: np.ndarray) -> None:
     """A cell that is missing goes to an extra bin."""
+    scale = np.float32(BINS_PER_SPREAD / SPREAD)
     reach = np.float32(1 << 16)  # whole turns of the table, so that truncating rounds down
     for at in range(len(bins)):
-        position = (second[at] - first[at]) * scale
-        usable = abs(position) < reach
+        position = (np.float32(second[at]) - np.float32(first[at])) * scale
+        usable = min(first[at], second[at]) != UNUSABLE
         bins[at] = np.int32(position + reach) & (BINS - 1) if usable else BINS
 
 
