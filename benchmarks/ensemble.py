@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import cohorts
 from benchmarks import ensemble_quality as quality
+from benchmarks import ensemble_studies as studies
 from benchmarks.common import DMC, peak_memory, print_table, run_parts, timed
 from dmc.ensemble.api import cluster_ensemble
 from dmc.execution.connect import quiet_dask
@@ -106,10 +107,17 @@ PARTS = {
         memory,
         quality.ablation,
         quality.operators,
+        quality.evolutions,
         quality.validation,
         quality.simulations,
         quality.many_classes,
         quality.verdicts,
+        studies.nulls,
+        studies.small_cohorts,
+        studies.nesting,
+        studies.sources,
+        studies.second_cohorts,
+        studies.gene_groups,
         speed,
         scaling,
         workers,

@@ -2,7 +2,8 @@
 
 import warnings
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -53,12 +54,11 @@ def cancer_sets():
 
 
 @cache
-def run(name, seed, given, pool="default", generations=MAX_GENERATIONS):
+def run(name, seed, given, pool="default", generations=MAX_GENERATIONS, evolution="default"):
     values, classes = cancer_sets()[name]
     k = int(classes.max()) + 1 if given else "auto"
-    return cluster_ensemble(
-        values, k, pool=pool, max_generations=generations, random_state=seed, n_jobs=1
-    )
+    options = {"pool": pool, "max_generations": generations, "evolution": evolution}
+    return cluster_ensemble(values, k, random_state=seed, n_jobs=1, **options)
 
 
 def ari(labels, classes):
@@ -175,6 +175,20 @@ def operators():
     print_table(("Pool", "Stage", "Fitness", "Runs made fitter", "ARI"), rows)
 
 
+def evolutions():
+    """The published algorithm beside the default one, and each without any generation."""
+    rows = []
+    for pool, evolution in product(("paper", "default"), repeat=2):
+        figures = []
+        for (name, (_, classes)), seed in product(cancer_sets().items(), SEEDS):
+            before = run(name, seed, 1, pool, 0, evolution)
+            given, chosen = (run(name, seed, k, pool, MAX_GENERATIONS, evolution) for k in (1, 0))
+            is_changed = not np.array_equal(before.labels, given.labels)
+            figures.append([*(ari(r.labels, classes) for r in (before, given, chosen)), is_changed])
+        rows.append((pool, evolution, *(f"{x:.3f}" for x in np.mean(figures, axis=0))))
+    print_table(("Pool", "Evolution", "No generation", "True k", "Chosen k", "Runs changed"), rows)
+
+
 def held_out(scores):
     """Variants by sets: the mean when each set gets the variant that is best on the others."""
     others = scores.sum(1, keepdims=True) - scores
@@ -190,8 +204,8 @@ def without(result, ingredient, seed):
         return find_consensus(runner, pool, [k], settings, (result.names, np.arange(n))).labels
 
 
-def with_margin(result, margin):
-    scores = choice.score(result.evidence, one_reference=False, firm_margin=margin)
+def with_rule(result, **constants):
+    scores = choice.score(result.evidence, **constants)
     return result.labels_by_k[result.evidence.index[scores.argmax()]]
 
 
@@ -200,7 +214,7 @@ def validation():
 
     def score(given, labels_of):
         return [
-            np.mean([ari(labels_of(run(name, s, given, "default"), s), classes) for s in SEEDS])
+            np.mean([ari(labels_of(run(name, s, given), s), classes) for s in SEEDS])
             for name, (_, classes) in cancer_sets().items()
         ]
 
@@ -210,8 +224,9 @@ def validation():
     rules = {
         "highest fitness": score(0, lambda r, _: r.labels_by_k[r.evidence["fitness"].idxmax()])
     }
-    for margin in (0.2, 0.3, 0.4, 0.5, 0.6, 1.0):
-        rules[f"firm margin {margin}"] = score(0, lambda r, _, m=margin: with_margin(r, m))
+    for clear, penalty in product((4, 4.5, 5), (0, 0.05, 0.1, 0.15)):
+        rule = partial(with_rule, clear=clear, penalty=penalty)
+        rules[f"separation {clear}, penalty {penalty}"] = score(0, lambda r, _, rule=rule: rule(r))
     for heading, variants in (("True k", pools), ("Chosen k", rules)):
         rows = [(name, f"{np.mean(scores):.3f}") for name, scores in variants.items()]
         picked = held_out(np.array(list(variants.values())))
@@ -246,20 +261,20 @@ def simulations():
 
 
 def many_classes():
-    """14 cohorts with 8 to 14 classes of about six samples, for each strength of the markers."""
+    """18 cohorts with 8 to 14 classes of about six samples, for each strength of the markers."""
 
     def row(effect):
         figures = []
-        for seed in range(2000, 2014):
+        for seed in range(2000, 2018):
             k = 8 + seed % 7
             logs, classes = cohorts.subtypes(seed, 6 * k, k, effect=effect, nested=seed % 2)
             given, chosen = (cluster_ensemble(logs, asked, n_jobs=1) for asked in (k, "auto"))
             plain = KMeans(k, n_init=3, random_state=0).fit_predict(logs.T)
-            found = (plain, given.labels, with_margin(chosen, choice.FIRM_MARGIN), chosen.labels)
-            figures.append([ari(labels, classes) for labels in found])
+            found = (plain, given.labels, chosen.labels)
+            figures.append([*(ari(labels, classes) for labels in found), chosen.n_clusters == k])
         return effect, *(f"{x:.2f}" for x in np.mean(figures, axis=0))
 
-    header = ("Effect", "k-means, true k", "HCE, true k", "Firm k alone", "HCE, chosen k")
+    header = ("Effect", "k-means, true k", "HCE, true k", "HCE, chosen k", "Right k")
     print_table(header, map(row, (1.5, 2.0, 3.0)))
 
 
