@@ -56,7 +56,7 @@ def cluster_ensemble(
         several kinds of data, whose samples are matched by name.
     n_clusters : int, list of int or "auto"
         The number of clusters, or those to choose from. "auto" tries 2 to 10, and if those
-        point to many, up to 20 of samples or 320 of genes.
+        point to many, up to 20 of samples or 300 of genes.
     axis : {"samples", "genes"}
         What to cluster.
     nested : bool

@@ -7,11 +7,12 @@ make a group for every sample.
 
 import numpy as np
 
-from dmc.ensemble.arrays import centred, indicators, unit_length
-from dmc.ensemble.structure import ENOUGH_OBJECTS, LEAST_CLUSTER, LEAST_GAIN, LEAST_Z, Structure
+from dmc.ensemble.arrays import centred, indicators
+from dmc.ensemble.structure import ENOUGH_OBJECTS, LEAST_CLUSTER, LEAST_GAIN, Structure
 from dmc.preprocess.gene_view import gene_view
 
 ANCHORS = 200
+LEAST_Z = 3.0  # lower than for samples, as no group is as close as a gene to its nearest ones
 
 
 class Chance:
@@ -19,24 +20,16 @@ class Chance:
 
     def __init__(self, values: np.ndarray, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        shapes = centred(values, 0)
-        if values.shape[1] > len(values):
-            cloud = rng.standard_normal((len(values),) * 2, np.float32) @ shapes
-        else:
-            variances, axes = np.linalg.eigh(shapes.T @ shapes)
-            cloud = (
-                rng.standard_normal(values.shape, np.float32) @ (axes * variances.clip(0) ** 0.5).T
-            )
-        cloud = cloud / np.float32(len(values) ** 0.5) + values.mean(0)
-        nulls = (_looseness(null) for null in (cloud, rng.permuted(values, axis=1)))
+        nulls = (_looseness(null) for null in (_cloud(values, rng), rng.permuted(values, axis=1)))
         self._means, self._spreads = np.stack([(x.mean(0), x.std(0)) for x in nulls], axis=1)
 
     def judge(self, points: np.ndarray, labels: np.ndarray) -> Structure:
         """`points` is the genes' view. The figures are those of the clearest group."""
         k = int(labels.max()) + 1
         sizes = np.bincount(labels)
-        others = unit_length((indicators(labels, k) @ points)[labels] - points, 1)
-        cosines = np.bincount(labels, np.einsum("ij,ij->i", points, others)) / sizes.clip(1)
+        sums = indicators(labels, k) @ points
+        pairs = (sizes * (sizes - 1)).clip(1)
+        cosines = ((sums**2).sum(1) - np.bincount(labels, (points**2).sum(1))) / pairs
         at = (sizes - 2).clip(0)
         excess = self._means[:, at] - np.log((1 - cosines).clip(1e-6))
         z, gain = (excess / self._spreads[:, at].clip(1e-6)).min(0), -np.expm1(-excess.min(0))
@@ -46,6 +39,15 @@ class Chance:
         doubtful = tuple(np.flatnonzero(clearness < 1).tolist()) * found
         too_few = not found and len(labels) < ENOUGH_OBJECTS
         return Structure(found, float(z[best]), float(gain[best]), too_few, doubtful, k)
+
+
+def _cloud(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As many Gaussian genes, with the same mean and covariance."""
+    factors = centred(values, 0)
+    if values.shape[1] < len(values):  # fewer rows with the same products
+        factors = np.linalg.qr(factors, mode="r")
+    mixture = rng.standard_normal((len(values), len(factors)), np.float32) / len(values) ** 0.5
+    return mixture @ factors + values.mean(0)
 
 
 def _looseness(values: np.ndarray) -> np.ndarray:

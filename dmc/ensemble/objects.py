@@ -53,9 +53,9 @@ def objects_of(
         chosen = np.isin(positions, within)
         table, positions = table[chosen], positions[chosen]
     if axis == "genes":
-        order = _content_order([table])
-        values = np.ascontiguousarray(table[order])
-        return Objects(values, positions[order], features, "genes", None, positions[:0])
+        order, core = _content_order([table]), most_variable(table)
+        values = np.ascontiguousarray(table[np.ix_(order, core)])
+        return Objects(values, positions[order], features[core], "genes", None, positions[:0])
     # As read, since corrections sum over the samples, and so round by their order.
     groups = np.array_split(positions, min(len(positions), 1 + table.size // BLOCK_CELLS))
     order = _content_order(matrix.take(features, group).T for group in groups)

@@ -44,9 +44,11 @@ def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.
     pairs, overlap = [], np.zeros(len(OVERLAP), int)
     for name, new in given.items():
         pair, counts = _pair(*firsts[name], result.labels, new, recentre)
-        values = np.full((len(names), pair.new.shape[1]), np.nan, np.float32)
-        values[places[name]] = pair.new
-        pairs.append(pair._replace(new=values))
+        if len(given) > 1:
+            values = np.full((len(names), pair.new.shape[1]), np.nan, np.float32)
+            values[places[name]] = pair.new
+            pair = pair._replace(new=values)
+        pairs.append(pair)
         overlap += counts
     table = _nearest(pairs, result.labels, np.arange(len(names))).set_axis(names.rename("name"))
     if result.nested:

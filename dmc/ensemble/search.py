@@ -31,6 +31,7 @@ from dmc.ensemble.views import Profiles, overview
 from dmc.execution.runner import Runner, Shared
 from dmc.preprocess.gene_view import gene_view_on
 
+GENE_FOUNDERS = 2
 POOL_SHARE = 0.7  # of the progress bar
 
 Judge = Callable[[np.ndarray], Structure]
@@ -100,11 +101,16 @@ class Search:
             self.settings.seed,
             lambda share: self.report(POOL_SHARE * share),
         )
+        settings = self.settings
+        if space.of_genes:  # among so many objects, children seldom merge, and breeding is slow
+            settings = settings._replace(
+                population_size=min(settings.population_size, GENE_FOUNDERS)
+            )
         return find_consensus(
             self.runner,
             base,
             ks,
-            self.settings,
+            settings,
             (getattr(self.cohort.matrix, self.axis), objects.positions),
             lambda share: self.report(POOL_SHARE + (1 - POOL_SHARE) * share),
             space,

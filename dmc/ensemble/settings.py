@@ -15,6 +15,7 @@ MAX_GENERATIONS = 50
 AUTO_CLUSTERS, MOST_AUTO_CLUSTERS = 10, 20
 MANY_CLUSTERS = 8  # evidence for this many makes "auto" look further
 MOST_CLUSTERS = 500
+MANY_GENE_GROUPS = (20, 40, 80, 160, 300)
 LEAST_GENES_PER_GROUP = 12  # on average, with "auto"
 PAPER_KS = (3, 4, 5)
 AXES = ("samples", "genes")
@@ -109,9 +110,7 @@ def auto_clusters(pool: str | list[Any], n: int, most: int = AUTO_CLUSTERS) -> S
 
 
 def many_gene_groups(n: int) -> list[int]:
-    """20, 40, 80 and so on."""
-    most = min(MOST_CLUSTERS, n // LEAST_GENES_PER_GROUP)
-    return [k for power in range(1, 10) if (k := AUTO_CLUSTERS * 2**power) <= most]
+    return [k for k in MANY_GENE_GROUPS if k * LEAST_GENES_PER_GROUP <= n]
 
 
 def clusters_to_build(
