@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 STEPS = (1, 1.5, 2, 3, 5, 7)  # times a power of ten
 ZERO = -(10**6)  # the place on the grid that stands for an epsilon of 0
 START_SHARE = 0.03  # of a typical spread
-TIME_SHARE = 0.25  # of the time left, for a tolerance that turns out to give too few
+# Shares of the time left, for one step. After one is cut short the choice cannot be exact, and what
+# matters is to reach a tolerance that gives enough.
+EXACT_SHARE, QUICK_SHARE = 0.2, 0.06
 
 
 def on_grid(place: int) -> float:
@@ -44,8 +46,9 @@ def search_tightest(
     deadline, first_stop = time.monotonic() + (time_limit or math.inf), None
     tried: dict[int, tuple[Batch, Stop | None]] = {}
 
-    def gives_enough(place: int, share: float = TIME_SHARE) -> bool:
+    def gives_enough(place: int, share: float | None = None) -> bool:
         nonlocal first_stop
+        share = share or (QUICK_SHARE if first_stop else EXACT_SHARE)
         seconds = time_limit and max(share * (deadline - time.monotonic()), 1e-3)
         label = f"Mining at epsilon {on_grid(place):g}"
         found, stop = search.run(replace(criteria, epsilon=on_grid(place)), seconds, place, label)
@@ -63,7 +66,7 @@ def search_tightest(
         for lower in count(start, -1):
             gives_enough(lower)
             found = tried[lower][0]
-            if not len(found) or _are_same(found, tried[ZERO][0]) or not has_time():
+            if not len(found) or found.equals(tried[ZERO][0]) or not has_time():
                 break
         place = min((at for at in tried if len(tried[at][0]) == search.top), default=start)
         while len(tried[place][0]) != search.top and place < end and has_time():
@@ -84,10 +87,6 @@ def search_tightest(
         chosen = option("epsilon", on_grid(place))
         log.warning("No tolerance gave %d: %s gave the most, %d.", search.top, chosen, len(found))
     return on_grid(place), found, stop or first_stop
-
-
-def _are_same(one: Batch, two: Batch) -> bool:
-    return [sets.to_lists() for sets in one] == [sets.to_lists() for sets in two]
 
 
 def _range_of_places(search: Search, criteria: Criteria) -> tuple[int, int]:

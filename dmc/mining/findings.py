@@ -41,6 +41,10 @@ class Batch:
     def take(self, which: np.ndarray | list[int]) -> "Batch":
         return Batch(self.rows.take(which), self.columns.take(which))
 
+    def equals(self, other: "Batch") -> bool:
+        mine, theirs = (*self.rows, *self.columns), (*other.rows, *other.columns)
+        return all(map(np.array_equal, mine, theirs))
+
     def ordered(self) -> "Batch":
         return self.take(result_order(self.rows, self.columns))
 

@@ -43,6 +43,10 @@ class TopFindings:
         return int(self._cutoff.areas[0]) if len(self._cutoff) else 0
 
     @property
+    def total_area(self) -> int:
+        return int(self._best.areas.sum())
+
+    @property
     def area_to_beat(self) -> int:
         """For guesses, which a full pool does not hold back."""
         return int(self._best.areas[-1]) // 2 if self.count == self._top else 0
@@ -70,10 +74,10 @@ class TopFindings:
             self._pool, self._pool_items = [pool], pool.items
 
     def add_guesses(self, batch: Batch) -> bool:
-        """Take in biclusters that the search will come to itself. True if the best have changed."""
-        before = self._best.areas
+        """Take in biclusters that the search will come to itself. False if nothing changes."""
+        before = self._spares
         self._review(batch)
-        return not np.array_equal(before, self._best.areas)
+        return not before.equals(self._spares)
 
     def follow(self, route: str) -> None:
         """Another route finds the same biclusters again, and a repeat overlaps its original."""

@@ -6,12 +6,17 @@ import pandas as pd
 import pytest
 
 import dmc
+from dmc.biclusters.ragged import Ragged
 from dmc.cli.main import main
 from dmc.criteria import Criteria
+from dmc.execution.journal import open_journal
 from dmc.io.convert import as_matrix
 from dmc.mining.auto_epsilon import on_grid, place_below
+from dmc.mining.findings import Batch
 from dmc.mining.routes import GENES, SAMPLES, Routes
 from dmc.mining.scheduling import schedule, stages
+from dmc.mining.scheduling.task_queue import TaskQueue
+from dmc.mining.top import TopFindings
 from tests.mining import cases
 from tests.mining.naive import mine_naively, pairs_of
 
@@ -162,3 +167,17 @@ def test_auto_looks_below_a_tolerance_at_which_biclusters_have_merged():
     matrix[:18] = rng.normal(0, 3, 8) + blocks + rng.uniform(0, 0.0009, (18, 8))
     result = dmc.mine(matrix, pattern="shifting", epsilon="auto", min_rows=6, min_cols=8, top=3)
     assert len(result) == 3 and result.parameters["epsilon"] <= 0.002
+
+
+def test_replaying_guesses_restores_the_cutoff(tmp_path):
+    """A guess of the same area as one of the best moves the cutoff, though no area changes."""
+    routes = Routes(VALUES, Criteria(**OPTIONS))
+    guesses = [([5, 6], [2, 3]), ([0, 1], [0, 1])]
+    probe = Batch(Ragged.from_lists([[2, 3]]), Ragged.from_lists([[1, 2]]))  # between the two
+    for to_add in (guesses, []):
+        findings = TopFindings(1, VALUES.shape)
+        with open_journal(tmp_path, {}, resume=True) as journal:
+            queue = TaskQueue(routes, findings, journal, 0)
+            for rows, columns in to_add:
+                queue.add_guesses(Batch(Ragged.from_lists([rows]), Ragged.from_lists([columns])))
+        assert pairs_of(findings.combine()) == guesses[1:] and not len(findings.select(probe))

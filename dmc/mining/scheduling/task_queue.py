@@ -59,11 +59,12 @@ class TaskQueue:
         self._settle(number, found, tasks)
 
     def add_guesses(self, found: Batch) -> bool:
-        """True if they have changed the best so far."""
-        changed = isinstance(self._findings, TopFindings) and self._findings.add_guesses(found)
-        if changed:
+        """True if they have changed the area of the best so far."""
+        assert isinstance(self._findings, TopFindings)
+        before = self._findings.total_area
+        if self._findings.add_guesses(found):
             self._write({}, found)
-        return changed
+        return self._findings.total_area != before
 
     def _write(self, record: Record, found: Batch = NOTHING) -> None:
         record |= {"row starts": found.rows.starts, "rows": found.rows.items}
