@@ -95,7 +95,14 @@ def sheet(samples: pd.Index) -> pd.DataFrame:
 
 def biclusters(scratch: Path) -> None:
     mined, made = elutriation(), random_biclusters(100_000, (20_000, 200), (60, 10))
+    found = dmc.discover(dmc.read_matrix(SHARED / "data/compendia/ecoli.tsv.gz"))
+    regulons = dmc.enrich(found, SHARED / "data/compendia/ecoli_regulons.gmt")
     cases = [
+        (
+            f"{len(found):,} discovered in ecoli, enriched, with its sheet",
+            found,
+            {"enrichment": regulons, "samples": SHARED / "data/compendia/ecoli_samples.tsv"},
+        ),
         (
             f"{len(mined):,} from elutriation, enriched",
             mined,

@@ -36,10 +36,12 @@ def draw(path: Path) -> None:
     figure = pyplot.figure(figsize=(10, 3.5), layout="constrained")
     left, middle, right = figure.subfigures(1, 3, width_ratios=(4.2, 2.9, 3.1), wspace=0.04)
     above, below = left.subplots(2, height_ratios=(1, 1.7))
-    plot.profile(bicluster, above, sort=False).set(xlabel="", ylabel="Level", title="A bicluster")
-    plot.heatmap(bicluster, below, sort=False, colorbar=False).set_yticks([])
+    plot.profile(bicluster, above, sort=False).set(
+        xlabel="", xticks=[], ylabel="Level", title="A bicluster"
+    )
+    plot.heatmap(bicluster, below, sort=False, colorbar=False).set(xticks=[], yticks=[])
     plot.consensus(ensemble, middle.subplots(), colorbar=False).set(
-        title="Consensus of many clusterings", box_aspect=None
+        title="Consensus of many clusterings", box_aspect=None, yticks=[]
     )
     scatter = plot.pca(ensemble, right.subplots())
     scatter.set_title("Subtypes")
