@@ -29,7 +29,7 @@ MOST_LISTED = 3000
 TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
 EXPLAINED = {
     "direction": "↑ marks genes and gene sets that are high in its samples, and ↓ low ones.",
-    "stability": "Stability, from 0 to 1, is how well it comes back when samples are resampled.",
+    "stability": "Stability is the share of its genes that stay when the samples are resampled.",
     "spread": "Spread is the least epsilon at which its cells are coherent.",
     "p_value": "p is the chance of so strong a pattern in data that have none.",
     "merged": "A merged bicluster may break the thresholds.",
