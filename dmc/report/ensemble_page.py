@@ -94,6 +94,9 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         },
         "objects": object_table(result, context, TABLE_ROOM),
     }
+    if (sources := plots.feature_sources(result)) is not None:
+        kept = data["genes"]["at"]
+        data["genes"]["sources"] = (sources if kept is None else sources[kept]).tolist()
     settings = {
         **result.parameters,
         "base clusterings": len(result.partitions),

@@ -186,7 +186,17 @@ def marker_labels(
     matrix = ensemble.matrix
     if ensemble.axis == "genes":
         return axis_labels(matrix.samples, features)
-    return axis_labels(matrix.genes, features, gene_symbols(matrix, enrichment))
+    labels = axis_labels(matrix.genes, features, gene_symbols(matrix, enrichment))
+    if (sources := feature_sources(ensemble)) is None:
+        return labels
+    return [f"{label} [{source}]" for label, source in zip(labels, sources[features], strict=True)]
+
+
+def feature_sources(ensemble: Ensemble) -> np.ndarray | None:
+    """If several kinds of data were clustered together, the short name of each row's kind."""
+    if ensemble.sources is None or (info := ensemble.matrix.gene_info) is None:
+        return None
+    return info["source"].map(lambda name: style.clipped(name, 16)).to_numpy(object)
 
 
 def in_order(ensemble: Consensus, most: int) -> np.ndarray:

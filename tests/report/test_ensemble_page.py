@@ -87,3 +87,14 @@ def test_survival_curves_are_lifelines(visit, ensemble, tmp_path):
         heights = np.array(re.findall(r"V([\d.]+)", curve.get_attribute("d")), float)
         expected = fit.survival_function_.iloc[:, 0].unique()
         np.testing.assert_allclose((220 - heights) / 212, expected, atol=0.005)
+
+
+def test_each_marker_names_its_source(visit, values, tmp_path):
+    frame = pd.DataFrame(values, GENES, SAMPLES)
+    both = dmc.cluster_ensemble({"rna": frame[::2], "protein": frame[1::2]}, 2, n_jobs=1)
+    page = visit(write_report(both, tmp_path / "r.html"))
+    assert column(page, table="sources-table") == ["rna", "protein"]
+    search(page, "G6")
+    for part in ("markers", "chosen"):
+        names = page.locator(f"#{part} .row-name").all_text_contents()
+        assert {"G6 [rna]", "G7 [protein]"} <= set(names)

@@ -2,20 +2,21 @@
 
 const PREVIEW = 12;
 
-function nameTable({ at, ids, symbols, labels }) {
+function nameTable({ at, ids, symbols, labels, sources }) {
   const places = at && placesOf(at), place = (position) => (at ? places.get(position) : position);
   const id = (position) => ids[place(position)];
   const symbol = (position) => symbols?.[place(position)] || id(position);
+  const source = (position) => (sources ? ` [${sources[place(position)]}]` : "");
   return {
     whole: !at,
     positions: at ?? range(ids.length),
     hasSymbols: Boolean(symbols),
     id,
     symbol,
-    label: (position) => labels[position] ?? symbol(position), // short and distinct
+    label: (position) => (labels[position] ?? symbol(position)) + source(position), // short and distinct
     full(position) {
       const name = id(position) + (labels[position]?.match(/ #\d+$/)?.[0] ?? "");
-      return symbol(position) === id(position) ? name : `${symbol(position)} (${name})`;
+      return (symbol(position) === id(position) ? name : `${symbol(position)} (${name})`) + source(position);
     },
   };
 }
