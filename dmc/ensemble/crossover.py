@@ -29,7 +29,7 @@ def contingency(first: np.ndarray, second: np.ndarray, rows: int, columns: int) 
 
 
 @inner
-def _best_guesses(table: np.ndarray) -> tuple[int, int]:
+def best_guesses(table: np.ndarray) -> tuple[int, int]:
     """The sum of the rows' largest cells, and the largest row total."""
     informed = blind = 0
     for row in range(table.shape[0]):
@@ -47,8 +47,8 @@ def overlap(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> f
     Without that correction (it makes this Goodman and Kruskal's lambda), few clusters always win.
     """
     table = contingency(first, second, rows, columns)
-    by_row, largest_row = _best_guesses(table)
-    by_column, largest_column = _best_guesses(table.T)
+    by_row, largest_row = best_guesses(table)
+    by_column, largest_column = best_guesses(table.T)
     blind = largest_row + largest_column
     return (by_row + by_column - blind) / max(2 * len(first) - blind, 1)
 

@@ -12,7 +12,7 @@ from dmc.ensemble.sources import Cohort
 from dmc.ensemble.structure import LEAST_CLUSTER, Structure
 from dmc.errors import InputError
 
-FIRM_MARGIN = 0.35
+FIRM_MARGIN = 0.3
 
 
 class Nesting(NamedTuple):

@@ -8,20 +8,23 @@ import numpy as np
 
 from dmc.ensemble.agreement import complete, rand_indices
 from dmc.ensemble.arrays import by_size
-from dmc.ensemble.crossover import contingency
+from dmc.ensemble.crossover import best_guesses, contingency
 from dmc.ensemble.evolution import Evolution
 from dmc.ensemble.population import Arena, Individual
 from dmc.execution.runner import Runner, Shared
+from dmc.jit import kernel
 
 
-def _table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return contingency(first, second, int(first.max()) + 1, int(second.max()) + 1)
-
-
-def overlap_fitness(first: np.ndarray, second: np.ndarray) -> float:
-    """The share of objects that are in their cluster's best match, seen from both sides."""
-    table = _table(first, second)
-    return float(table.max(0).sum() + table.max(1).sum()) / (2 * len(first))
+@kernel
+def overlap_fitness(some: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
+    """For each pair: the share of objects in their cluster's best match, seen from both sides."""
+    shares = np.empty((len(some), len(others)))
+    for row in range(len(some)):
+        for column in range(len(others)):
+            table = contingency(some[row], others[column], k, k)
+            matched = best_guesses(table)[0] + best_guesses(table.T)[0]
+            shares[row, column] = matched / (2 * some.shape[1])
+    return shares
 
 
 def offspring(parent: np.ndarray, donor: np.ndarray) -> np.ndarray:
@@ -30,7 +33,7 @@ def offspring(parent: np.ndarray, donor: np.ndarray) -> np.ndarray:
     Its objects leave all other clusters. The paper gives the rest of the replaced cluster no new
     place, so they stay.
     """
-    table = _table(donor, parent)
+    table = contingency(donor, parent, int(donor.max()) + 1, int(parent.max()) + 1)
     given, replaced = np.unravel_index(table.argmax(), table.shape)
     return by_size(np.where(donor == given, replaced, parent))
 
@@ -38,7 +41,7 @@ def offspring(parent: np.ndarray, donor: np.ndarray) -> np.ndarray:
 def rate_pairs(_: Arena, task: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     """Some partitions by all partitions. This is the task that workers run."""
     some, population = task
-    return np.array([[overlap_fitness(one, other) for other in population] for one in some])
+    return overlap_fitness(some, population, int(population.max()) + 1)
 
 
 def evolve_as_published(runner: Runner, arena: Shared[Arena], max_generations: int) -> Evolution:

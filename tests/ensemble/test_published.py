@@ -12,7 +12,7 @@ FIRST, SECOND = np.int16([0, 0, 0, 0, 1, 1, 1, 1]), np.int16([0, 0, 0, 1, 1, 1, 
 
 
 def test_the_operators():
-    assert overlap_fitness(FIRST, SECOND) == (3 + 2 + 3 + 2 + 2) / 16
+    assert overlap_fitness(FIRST[None], SECOND[None], 3)[0, 0] == (3 + 2 + 3 + 2 + 2) / 16
     assert same_partition(offspring(SECOND, FIRST), [0, 0, 0, 0, 1, 1, 2, 2])
     assert same_partition(offspring(FIRST, SECOND), FIRST)
 
