@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
     if args.estimate:
         projected = estimate(load_input(args), **asdict(request))
         print(projected)
-        if projected.clusters.expected > args.max_clusters:
+        if not args.top and projected.clusters.expected > args.max_clusters:
             print(f"The run would stop at --max-clusters, {args.max_clusters:,}.")
         return
     if args.output is None:

@@ -10,6 +10,7 @@ from dmc.io.scale import detect_scale
 from dmc.matrix import Matrix
 from dmc.mining.findings import Batch
 from dmc.mining.request import Request
+from dmc.mining.shifting import LARGEST_LOG, Shifting
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,16 @@ def warn_of_unsuited_values(matrix: Matrix, criteria: Criteria) -> None:
         )
 
 
+def about_huge_cells(shifting: Shifting) -> str:
+    """Empty unless some cells are so large that allowing for their rounding blunts the search."""
+    if not 0 < shifting.thresholds.window < shifting.margin or shifting.largest <= LARGEST_LOG:
+        return ""
+    return (
+        f"cells as large as {shifting.largest:.3g} are too coarse for this tolerance, and slow the"
+        f" search: if they stand for gaps, declare them with {option('missing', ...)} when reading"
+    )
+
+
 def what_to_tighten(matrix: Matrix, criteria: Criteria, found: Batch, top: int | None) -> str:
     """For a run that a limit stopped."""
     tighten = f"lower {option('epsilon')}, or raise {option('min_rows')} or {option('min_cols')}"
@@ -41,7 +52,10 @@ def what_to_tighten(matrix: Matrix, criteria: Criteria, found: Batch, top: int |
             "most of those found are flat, with genes that hardly change:"
             f" try {option('min_change', change)}, or {tighten}"
         )
-    return f"{tighten}; or ask for only the largest, as with {option('top', 20)} and a time limit"
+    return (
+        f"resume with a higher limit, {tighten}; or ask for only the largest,"
+        f" as with {option('top', 20)} and a time limit"
+    )
 
 
 def change_against_flat(matrix: Matrix, criteria: Criteria, found: Batch) -> float | None:
@@ -92,6 +106,10 @@ def what_to_loosen(matrix: Matrix, request: Request) -> list[str]:
         hints.append(f"Raise or drop {option('delta_row')} and {option('delta_col')}.")
     if request.min_change:
         hints.append(f"Lower {option('min_change')}.")
+    if request.with_genes or request.with_samples:
+        hints.append(f"Try without {option('with_genes')} and {option('with_samples')}.")
+    if request.is_auto:
+        return [*hints, f"Lower {option('min_rows')} or {option('min_cols')}."]
     return [
         *hints,
         f"Raise {option('epsilon')} in small steps, or lower {option('min_rows')}"

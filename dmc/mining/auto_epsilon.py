@@ -74,8 +74,13 @@ def search_tightest(
             gives_enough(place)
     if len(tried[place][0]) != search.top:
         place = max(tried, key=lambda at: (len(tried[at][0]), -at))
-        if not has_time() and not first_stop:
-            first_stop = Stop("the time limit passed before enough were found")
+        if not has_time():
+            reason = f"the time limit passed at epsilon {on_grid(max(tried)):g}, with too few found"
+            return (
+                on_grid(place),
+                tried[place][0],
+                Stop(reason, "allow more time, or try a looser one"),
+            )
     if tried[place][1] and has_time():
         before = tried[place]
         gives_enough(place, share=1.0)
@@ -83,6 +88,8 @@ def search_tightest(
     found, stop = tried[place]
     if len(found) == search.top:
         log.info("Chose %s.", option("epsilon", on_grid(place)))
+    elif not len(found):
+        log.warning("No tolerance gave any.")
     else:
         chosen = option("epsilon", on_grid(place))
         log.warning("No tolerance gave %d: %s gave the most, %d.", search.top, chosen, len(found))

@@ -11,7 +11,7 @@ UNUSUAL = 64  # times the size of nearly all cells
 SAMPLE = 4096
 
 
-def largest_of_use(
+def largest_usable_size(
     values: np.ndarray, largest: float, window: float, min_rows: int, min_cols: int
 ) -> float:
     """A size beyond which no cell can be in a shifting bicluster."""

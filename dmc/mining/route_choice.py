@@ -14,6 +14,7 @@ FIRST_REVIEW_SECONDS = 0.03
 GAIN = 3  # how many times quicker another route must look
 SAMPLING_SHARE, MOST_SAMPLING_SECONDS = 0.1, 1.0  # for each route, of the work so far
 LEAST_TRIALS = 5
+GLOOMIEST = 1000  # times its work so far, that a route is taken to need: its turn must come again
 
 
 class RouteChoice:
@@ -21,7 +22,7 @@ class RouteChoice:
         self._routes = routes
         self._samplers: dict[str, Sampler] = {}
         self._spent = dict.fromkeys(routes.names, 0.0)
-        self._left: dict[str, float] = {}  # of each route that was left, as it then seemed
+        self._set_aside: dict[str, float] = {}  # each abandoned route's remaining seconds
         self._next_review = FIRST_REVIEW_SECONDS
 
     def better_route(
@@ -33,7 +34,7 @@ class RouteChoice:
             return None
         self._next_review = 2 * spent
         others = {
-            name: self._left.get(name) or self._sampled_seconds(name, least_area, left)
+            name: self._set_aside.get(name) or self._sampled_seconds(name, least_area, left)
             for name in self._spent
             if name != current and self._is_worth_a_look(name, spent, left)
         }
@@ -45,7 +46,7 @@ class RouteChoice:
             left = min(left, max(sampled - spent, spent))
         if GAIN * others[best] >= left:
             return None
-        self._left[current] = min(left, spent * GAIN**6)  # so that its turn comes again
+        self._set_aside[current] = min(left, spent * GLOOMIEST)
         self._next_review = self._spent[best] + max(FIRST_REVIEW_SECONDS, min(others[best], spent))
         return best
 

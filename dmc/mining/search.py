@@ -1,5 +1,6 @@
 """One whole search: plan its routes, open a runner, and gather the findings."""
 
+import logging
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,12 +14,15 @@ from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner
 from dmc.io.convert import as_matrix
 from dmc.matrix import Matrix
+from dmc.mining.advice import about_huge_cells
 from dmc.mining.findings import NOTHING, AllFindings, Batch, Limits
 from dmc.mining.kernels.halting import halting
 from dmc.mining.routes import Routes
 from dmc.mining.scheduling.schedule import Stop, run_search
 from dmc.mining.scheduling.task_queue import Findings, TaskQueue
 from dmc.mining.top import TopFindings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,13 @@ class Search:
             routes = Routes(values, criteria, min(runner.slots, count_threads(self.n_jobs)))
             if not routes.names:
                 return NOTHING, None
+            if caution := about_huge_cells(routes.shifting):
+                log.warning("%s%s.", caution[0].upper(), caution[1:])
             queue = TaskQueue(routes, findings, self.journal, number)
             with halting(routes.halted, time_limit):
                 stop = run_search(routes, queue, findings, runner, shown)
+        if stop and not stop.advice and not findings.excess():
+            stop = stop._replace(advice=caution)
         return findings.combine(), stop
 
 

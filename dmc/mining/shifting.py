@@ -7,7 +7,7 @@ import numpy as np
 
 from dmc.criteria import Criteria, compared_values, rounding, window
 from dmc.errors import InputError, option
-from dmc.mining.outliers import largest_of_use
+from dmc.mining.outliers import largest_usable_size
 
 LARGEST = 1e150  # differences of larger values could overflow
 LARGEST_LOG = 745.0
@@ -58,7 +58,9 @@ class Shifting:
                     f" with {option('missing', ...)} when reading it"
                 )
             sizes = criteria.min_rows, criteria.min_cols
-            if (of_use := largest_of_use(values, self.largest, coherence, *sizes)) < self.largest:
+            if (
+                of_use := largest_usable_size(values, self.largest, coherence, *sizes)
+            ) < self.largest:
                 self.largest = self._ceiling = of_use
         self.rounding_floor, self.rounding_share = rounding(values.dtype, criteria.pattern)
         self.margin = 8 * (self.rounding_floor + self.rounding_share * self.largest) + 1e-290

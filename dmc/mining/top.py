@@ -14,6 +14,7 @@ from dmc.jit import kernel
 from dmc.mining.findings import NOTHING, Batch, joined
 
 MOST_TOP = 10_000
+SPARES_PER_BEST = 4
 POOL_ITEMS = 2**23  # rows and columns, in all
 
 
@@ -48,7 +49,7 @@ class TopFindings:
 
     @property
     def area_to_beat(self) -> int:
-        """For guesses, which a full pool does not hold back."""
+        """For guesses. They may fall short of the best, to serve as spares or to grow later."""
         return int(self._best.areas[-1]) // 2 if self.count == self._top else 0
 
     def select(self, batch: Batch) -> Batch:
@@ -100,7 +101,7 @@ class TopFindings:
 
     def _review(self, batch: Batch) -> None:
         ranked = joined([self._settled, self._spares, batch]).ordered()
-        self._spares = self._chosen(ranked, 4 * self._top)
+        self._spares = self._chosen(ranked, SPARES_PER_BEST * self._top)
         self._best = self._spares.take(np.arange(min(self._top, len(self._spares))))
         if self.count == self._top and len(last := self._up_to_cutoff(self._best.take([-1]))):
             self._cutoff = last

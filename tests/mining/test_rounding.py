@@ -75,3 +75,10 @@ def test_setting_a_wild_cell_aside_costs_no_cell_near_the_threshold():
     matrix[:20, :5], matrix[-1, -1] = 12.8, 9999
     result = dmc.mine(matrix, epsilon=0.1, **OPTIONS)
     assert ([*range(20)], [*range(5)]) in pairs_of(result)
+
+
+def test_huge_cells_that_could_form_a_bicluster_are_named(caplog):
+    matrix = noise(np.float32)[:40]
+    matrix[:25, 0] = 1e20
+    dmc.mine(matrix, epsilon=0.05, **OPTIONS)
+    assert "1e+20" in caplog.text and "missing=" in caplog.text

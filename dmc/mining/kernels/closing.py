@@ -33,18 +33,18 @@ from dmc.mining.kernels.workspace import ALIVE, PENDING, Order, Workspace, reser
 THOROUGH_FROM = 5  # candidates; with fewer, walking all their subsets costs little
 # Pairs of genes rule out many columns at once. So many are tried before each is looked at in full.
 PAIRS_PER_COLUMN, PAIRS_PER_GENE = 8, 2
-STRIDE, FURTHEST = 7919, 29  # in picking those pairs: a prime, and the most that they lie apart
+PAIR_STEP, FURTHEST = 7919, 29  # in picking those pairs: a prime, and the most that they lie apart
 
 
-# What `close` finds: nothing; a column that every clique of the node fits, so that none is
-# maximal; a free column that is not the node's to take, so that its biclusters are another's.
-OPEN, EXTENDABLE, ELSEWHERE = range(3)
+# What `close` finds. EXTENDABLE: every clique of the node fits some other column, so none is
+# maximal. ELSEWHERE: a free column is an earlier branch's or another seed's, and so is all below.
+NO_OBSTACLE, EXTENDABLE, ELSEWHERE = range(3)
 
 
 @inner
 def close(problem: Problem, work: Workspace, frame: np.record) -> int:
     """Take the free candidates."""
-    group, verdict = work.pool[frame.group : frame.group + work.state[0].words], OPEN
+    group, verdict = work.pool[frame.group : frame.group + work.state[0].words], NO_OBSTACLE
     genes = work.slab_genes[: _list_genes(work.order, group, work.slab_genes)]
     marks = work.bitsets[ALIVE, : mark_genes(problem, genes, work.bitsets[ALIVE])]
     another_fits, before = False, frame.chosen
@@ -91,17 +91,17 @@ def _list_other_columns(
     for tried in range(PAIRS_PER_GENE * len(genes)):
         if PAIRS_PER_COLUMN * left <= tried:
             break
-        first = (first + STRIDE) % len(genes)
+        first = (first + PAIR_STEP) % len(genes)
         gap = gap % min(len(genes) - 1, FURTHEST) + 1
         one, two = genes[first], genes[first + gap if first + gap < len(genes) else first - 1]
         work.state[0].effort += 20 + 4 * len(chosen) + 2 * len(others)
         if compatible(problem, chosen, one, two):
-            left = _keep_sparing(problem, chosen, one, two, others)
+            left = _keep_harmless(problem, chosen, one, two, others)
     return list_members(others, work.numbers)
 
 
 @inlined
-def _keep_sparing(
+def _keep_harmless(
     problem: Problem, chosen: np.ndarray, one: int, two: int, columns: np.ndarray
 ) -> int:
     """Keep the columns that leave two genes compatible on coarse values. Gives their number."""
@@ -132,13 +132,13 @@ def _goes_with_chosen(
     check_halted(problem)
     chosen, thorough = work.chosen[: frame.chosen], frame.last - frame.first >= THOROUGH_FROM
     if not column_is_level(problem, genes, column) and not (
-        thorough and _level_spares_edges(problem, chosen, genes, column)
+        thorough and _level_keeps_edges(problem, chosen, genes, column)
     ):
         return False
     for other in chosen:
         work.state[0].effort += 3 * len(genes)
         if not pair_fits(problem, genes, marks, column, signed(other)) and not (
-            thorough and _pair_spares_edges(problem, work, chosen, genes, column, signed(other))
+            thorough and _pair_keeps_edges(problem, work, chosen, genes, column, signed(other))
         ):
             return False
     return True
@@ -164,14 +164,14 @@ def _goes_with_candidates(
         # The pair matters only in biclusters that hold the candidate, which separates genes too.
         work.chosen[frame.chosen], wider = candidate.column, work.chosen[: frame.chosen + 1]
         if not pair_fits(problem, with_it, its_marks, column, candidate.column) and not (
-            thorough and _pair_spares_edges(problem, work, wider, with_it, column, candidate.column)
+            thorough and _pair_keeps_edges(problem, work, wider, with_it, column, candidate.column)
         ):
             return False
     return True
 
 
 @inner
-def _level_spares_edges(
+def _level_keeps_edges(
     problem: Problem, chosen: np.ndarray, genes: np.ndarray, column: int
 ) -> bool:
     """Whether `column_window`, in one column, separates only genes that the chosen already do."""
@@ -186,7 +186,7 @@ def _level_spares_edges(
 
 
 @inner
-def _pair_spares_edges(
+def _pair_keeps_edges(
     problem: Problem,
     work: Workspace,
     chosen: np.ndarray,

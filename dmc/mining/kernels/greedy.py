@@ -19,8 +19,8 @@ from dmc.mining.kernels.reference import by_reference
 from dmc.mining.kernels.tolerance import compatible, slack, within
 from dmc.mining.kernels.workspace import Found, Workspace
 
-BINS = 32  # of a window
-LOOKS = 12  # columns whose cost is worked out afresh at each step
+WINDOW_BINS = 32  # of a window
+COLUMNS_RETRIED = 12  # columns whose cost is worked out afresh at each step
 EXTRA_STEPS = 100  # past `min_columns`; the columns that then still fit are added at once
 
 
@@ -105,7 +105,7 @@ def _add_best(
             column = signed(0)
             for other in range(len(problem.half)):
                 column = other if kept[other] > kept[column] else column
-            if kept[column] <= most or most == size or (look >= LOOKS and best >= 0):
+            if kept[column] <= most or most == size or (look >= COLUMNS_RETRIED and best >= 0):
                 break
             kept[column] = _try(problem, work, chosen, size, anchors, column)
             best, most = (column, kept[column]) if kept[column] > most else (best, most)
@@ -167,28 +167,31 @@ def _keep_fullest(
         return size
     left, right, is_pair = problem.exact[column], problem.exact[max(other, 0)], other >= 0
     origin = _difference(left, right, is_pair, genes[0])
-    scale = BINS / (window + slack(problem, origin, 0.0) / 2 + 1e-300)
-    counts, bins, lowest, highest = work.numbers, work.order.keys, BINS, BINS
-    for index in range(2 * BINS + 2):
+    scale = WINDOW_BINS / (window + slack(problem, origin, 0.0) / 2 + 1e-300)
+    # A guess has no seed and no slab, so it borrows their arrays, here and in `_complete`.
+    counts, bins, lowest, highest = work.numbers, work.order.keys, WINDOW_BINS, WINDOW_BINS
+    for index in range(2 * WINDOW_BINS + 2):
         counts[index] = 0
     for index in range(size):
-        offset = (_difference(left, right, is_pair, genes[index]) - origin) * scale + BINS + 0.5
-        usable = 0 <= offset < 2 * BINS + 1
+        offset = (
+            (_difference(left, right, is_pair, genes[index]) - origin) * scale + WINDOW_BINS + 0.5
+        )
+        usable = 0 <= offset < 2 * WINDOW_BINS + 1
         if is_pair and problem.gene_window < math.inf:
             usable &= within(problem, left[genes[index]], right[genes[index]], problem.gene_window)
-        bins[index] = int(offset) if usable else 2 * BINS + 1
+        bins[index] = int(offset) if usable else 2 * WINDOW_BINS + 1
         counts[bins[index]] += 1
     for index in range(anchors):
         lowest, highest = min(lowest, bins[index]), max(highest, bins[index])
     start, most, total = 0, 0, 0
-    for last in range(2 * BINS + 1):
-        total += counts[last] - (counts[last - BINS] if last >= BINS else 0)
-        if total > most and last >= highest and last - BINS < lowest:
-            start, most = last - BINS + 1, total
+    for last in range(2 * WINDOW_BINS + 1):
+        total += counts[last] - (counts[last - WINDOW_BINS] if last >= WINDOW_BINS else 0)
+        if total > most and last >= highest and last - WINDOW_BINS < lowest:
+            start, most = last - WINDOW_BINS + 1, total
     count = 0
     for index in range(size if most else 0):
         genes[count] = genes[index]
-        count += start <= bins[index] < start + BINS
+        count += start <= bins[index] < start + WINDOW_BINS
     return count
 
 

@@ -13,7 +13,7 @@ from dmc.mining.kernels.problem import COARSE_WINDOW, Problem
 from dmc.mining.kernels.vectors import LANES, at_most, load, minus, store, zeros_for
 from dmc.mining.kernels.workspace import BINS, MAX_COUNT, Workspace
 
-BIN_SHIFT, BINS_PER_WINDOW = 5, 9  # bins of 32 coarse units, and how many a window can touch
+FINE_BIN_SHIFT, BINS_PER_WINDOW = 5, 9  # bins of 32 coarse units, and how many a window can touch
 NONE_TESTED, HOME_TESTED, ALL_TESTED = range(3)
 MOST_CONSULTED = 6
 SPARSE = 4  # if more than one column in so many is a partner, the test tells little
@@ -69,7 +69,7 @@ def may_have_range(problem: Problem, work: Workspace, first: int, second: int) -
     genes, least = problem.exact.shape[1], problem.min_genes
     if 2 * least > genes:
         work.state[0].effort += 20 + (genes >> 3)
-        if _most_by_tails(problem, first, second) < least:
+        if _most_by_halves(problem, first, second) < least:
             return False
     work.state[0].effort += 100 + genes
     counts = work.strips.counts
@@ -82,7 +82,7 @@ def may_have_range(problem: Problem, work: Workspace, first: int, second: int) -
 
 
 @inlined
-def _most_by_tails(problem: Problem, first: int, second: int) -> int:
+def _most_by_halves(problem: Problem, first: int, second: int) -> int:
     """Any window misses all the differences well below the mean, or all those well above."""
     left, right, genes = problem.coarse[first], problem.coarse[second], problem.exact.shape[1]
     centre, below, above = problem.centres[first] - problem.centres[second], 0, 0
@@ -91,7 +91,8 @@ def _most_by_tails(problem: Problem, first: int, second: int) -> int:
         present = first_bits(genes - LANES * word)
         below += count_bits(at_most(difference, -(COARSE_WINDOW // 2 + 1)) & present)
         above += count_bits(at_most(COARSE_WINDOW // 2 + 1, difference) & present)
-    return max(genes - min(below, above), below + above)  # unless it lies where the values wrap
+    # The exception is a window across the int16's limits, which misses all those near the mean.
+    return max(genes - min(below, above), below + above)
 
 
 @inlined
@@ -101,4 +102,4 @@ def count_differences(problem: Problem, first: int, second: int, counts: np.ndar
     for word in range(BINS // LANES):
         store(counts, LANES * word, zeros_for(counts))
     for gene in range(problem.exact.shape[1]):
-        counts[np.uint64(((left[gene] - right[gene]) >> BIN_SHIFT) & (BINS - 1))] += 1
+        counts[np.uint64(((left[gene] - right[gene]) >> FINE_BIN_SHIFT) & (BINS - 1))] += 1

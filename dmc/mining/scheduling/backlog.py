@@ -14,7 +14,7 @@ class Backlog:
         self.slice_seconds = 0.0
         self._queue, self._findings = queue, findings
         self._searches = self._guesses = 0
-        self._last_improvement = 5  # as if, to get past the first short guesses
+        self._last_improvement = 5  # a head start, since the first guesses are too short to tell
 
     def __bool__(self) -> bool:
         return bool(self._queue)
