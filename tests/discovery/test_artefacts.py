@@ -41,6 +41,15 @@ def test_sequencing_depth_is_no_finding(mean, form):
     assert not len(discover(np.log2(values + 1) if form == "log" else values))
 
 
+def test_uneven_dropouts_are_no_finding():
+    def matrix(seed):
+        random = np.random.default_rng(seed)
+        values = counts(random.normal(3.5, 2, (1500, 1)), np.ones(100), seed)
+        return values * (random.random(values.shape) > random.uniform(0.05, 0.5, 100))
+
+    assert sum(bool(len(discover(matrix(seed)))) for seed in range(8)) <= 1
+
+
 def test_genes_switched_on_in_counts_full_of_zeros_are_found():
     random = np.random.default_rng(1)
     levels = random.normal(-1, 2, (1500, 1)) + random.normal(0, 0.4, (1500, 30))

@@ -9,7 +9,7 @@ from dmc.preprocess.gene_view import standardised
 # The most misfit that a block may have, over that of its genes in the other samples. One that
 # spans most samples is described better as a module, unless it is nearly exact.
 NARROW_MISFIT, WIDE_MISFIT = 0.5, 0.05
-STABLE = 0.9
+UNSTABLE, STABLE = 0.5, 0.9  # between these, the other genes decide
 BEYOND_CHANCE = 1.15
 
 
@@ -27,8 +27,8 @@ def is_tight(data: Data, genes: np.ndarray, samples: np.ndarray) -> bool:
 
 def is_chance_fit(data: Data, block: Finding) -> bool:
     """Where many genes follow a trend, some are bound to fit it, and as many more nearly do."""
-    if block.stability >= STABLE:
-        return False
+    if not UNSTABLE <= block.stability < STABLE:
+        return block.stability < UNSTABLE
     others = np.delete(data.values[:, block.samples], block.genes, axis=0)
     fits = (standardised(others) @ standardised(block.activity)) ** 2
     return bool(fits.sum() > BEYOND_CHANCE * len(fits) / (len(block.samples) - 1))

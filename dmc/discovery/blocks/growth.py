@@ -13,6 +13,7 @@ from dmc.jit import inner, kernel
 
 CORE_ROUNDS, MOST_ROUNDS = 3, 12
 LOOSE = 0.75  # noise beyond this share of the typical spread is no tighter than chance
+LEAST_MOVEMENT = 3.0  # the variance of a block's profile, over that of its noise
 PATIENCE = 2  # rounds in which a sharp edge must appear
 
 
@@ -35,7 +36,7 @@ def grow(data: BlockData, fit: Fit, core: int, width: int) -> bool:
         if not refit_variances(data, fit):
             return False
     for done in range(MOST_ROUNDS):
-        if not _choose_genes(data, fit):
+        if not (_moves(fit) and _choose_genes(data, fit)):
             return False
         if done == MOST_ROUNDS - 1 or (done > 1 and state.gain - before < 0.003 * abs(state.gain)):
             return state.sharp and state.gain > 0
@@ -48,6 +49,17 @@ def grow(data: BlockData, fit: Fit, core: int, width: int) -> bool:
         if (done >= PATIENCE and not state.sharp) or not refit_variances(data, fit):
             return False
     return False
+
+
+@inner
+def _moves(fit: Fit) -> bool:
+    """Thousands of genes merely stay level in replicates. They fit, but do nothing together."""
+    state = fit.state[0]
+    samples = fit.samples[: state.n_samples]
+    mean, squares = mean_of(fit.profile, samples), 0.0
+    for sample in samples:
+        squares += (fit.profile[sample] - mean) ** 2
+    return squares > LEAST_MOVEMENT * state.noise * len(samples)
 
 
 @inner

@@ -15,7 +15,7 @@ from dmc.discovery.tasks import Tasks, batches
 from dmc.execution.journal import Record
 
 # Effort multiplies these three lines.
-LEVEL_SEEDS, BRANCH_SEEDS = 600, 100
+LEVEL_SEEDS, BRANCH_SEEDS = 400, 100
 PARTNERS = 160, 16  # for each sample, and for each gene
 IDLE_ROUNDS, MOST_BLOCKS = 2, 300
 

@@ -18,7 +18,6 @@ from dmc.execution.journal import Record
 SAMPLES, GENES = 0, 1  # which lines are paired
 LEAST_STRENGTH = 3.2  # of a spike
 SEED_SAMPLES = 4  # of a seed: enough to shed the genes that are there by chance
-LEAST_MOVEMENT = 3.0  # the variance of a block's profile, over that of its noise
 NEAR_MEAN = 0.05  # the variance of the offsets over the noise's, for genes at their usual level
 
 
@@ -132,14 +131,8 @@ def _grow_all(data: BlockData, seeds: Iterable[Seed]) -> Record:
     for seed in seeds:
         fit.start(seed.samples, seed.levels, seed.noise, seed.offset_variance)
         core = max(LEAST_GENES, min(seed.core, len(fit.genes) // 4))
-        if grow(data, fit, core, seed.width) and (candidate := _candidate(data, fit)):
+        if grow(data, fit, core, seed.width):
+            height, width, _, _, gain, _ = fit.state[0].item()
+            candidate = Candidate(fit.genes[:height].copy(), np.sort(fit.samples[:width]), gain)
             found.setdefault(candidate.key(), candidate)
     return pack(list(found.values()))
-
-
-def _candidate(data: BlockData, fit: Fit) -> Candidate | None:
-    height, width, noise, _, gain, _ = fit.state[0].item()
-    genes, samples = fit.genes[:height].copy(), np.sort(fit.samples[:width])
-    # Thousands of genes merely stay level in replicates. They fit well, but do nothing together.
-    moves = fit.profile[samples].var() > LEAST_MOVEMENT * noise
-    return Candidate(genes, samples, gain) if moves else None
