@@ -91,9 +91,9 @@ def discover(
     Returns
     -------
     Biclusters
-        With each gene's weight, the facts `direction` and `edge`, and the scores `stability`,
-        `p_value` and `score` (-log10 of it). The scores `mine_*` are thresholds at which `mine`
-        finds a finding's exact core.
+        With each gene's weight, the facts `kind`, `direction` and `edge`, and the scores
+        `stability`, `p_value` and `score` (-log10 of it). Those named `mine_*` are thresholds at
+        which `mine` finds a finding's exact core.
 
     Raises
     ------
@@ -192,7 +192,7 @@ def _assemble(
     columns = [preprocessed.samples[each.samples] for each in findings]
     pattern, cores = parameters["pattern"], []
     for each, genes, samples in zip(findings, rows, columns, strict=True):
-        if each.direction == "both":
+        if each.kind == "block":
             cores.append(block_core(matrix, genes, samples, pattern))
         else:
             cores.append(module_core(matrix, genes, each.weights, pattern))
@@ -212,6 +212,7 @@ def _assemble(
             **as_scores(cores),
         },
         facts={
+            "kind": np.array([each.kind for each in findings], str),
             "direction": np.array([each.direction for each in findings], str),
             "edge": np.array(["sharp" if each.sharp else "graded" for each in findings], str),
             **as_facts(cores, matrix),

@@ -89,5 +89,11 @@ def as_finding(values: np.ndarray, genes: np.ndarray, activity: np.ndarray) -> F
     is_on = 2 * np.count_nonzero(high) <= len(high)
     samples = np.flatnonzero(high == is_on)
     return Finding(
-        genes, samples, weights, activity, "on" if is_on else "off", is_sharp(activity, high)
+        "module",
+        genes,
+        samples,
+        weights,
+        activity,
+        "on" if is_on else "off",
+        is_sharp(activity, high),
     )

@@ -56,7 +56,7 @@ def best_programmes(data: Data, records: Sequence[Record]) -> Iterator[Finding]:
                 if len(genes) < FEW_GENES:  # then noise has had a say in the split
                     activity = activity_of(values[genes], np.sign(values[genes] @ sides))
                 if found := as_finding(values, genes, activity):
-                    yield found
+                    yield found._replace(kind="programme")
 
     refitted = [pair for record in records[1:] for pair in zip(*record.values(), strict=True)]
     best = (activity for _, activity in sorted(refitted, key=lambda pair: -pair[0]))

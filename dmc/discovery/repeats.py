@@ -109,10 +109,9 @@ class TakenModules(Taken):
     def better_explained(self, programme: Finding) -> np.ndarray:
         """Which of its genes follow its split better than any earlier split or activity."""
         rows = self._values[programme.genes]
-        earlier = np.abs(rows @ np.vstack([self._splits, self._activities]).T).max(
-            axis=1, initial=0
-        )
-        return np.abs(rows @ _sides(programme)) > 1.001 * earlier
+        earlier = np.abs(rows @ np.vstack([self._splits, self._activities]).T)
+        margin = 1.001  # the same split again must not win by rounding
+        return np.abs(rows @ _sides(programme)) > margin * earlier.max(axis=1, initial=0)
 
 
 class TakenBlocks(Taken):
@@ -130,7 +129,6 @@ class TakenBlocks(Taken):
         """Which cells of a submatrix are in a block."""
         covered = np.zeros((len(genes), len(samples)), bool)
         for index in np.flatnonzero(self._shared_genes(genes)):
-            covered[
-                np.ix_(self._holds[genes, index], np.isin(samples, self._findings[index].samples))
-            ] = True
+            inside = np.isin(samples, self._findings[index].samples)
+            covered[np.ix_(self._holds[genes, index], inside)] = True
         return covered

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from dmc.discovery.blocks.candidates import Candidate
-from dmc.discovery.blocks.checks import is_chance_fit, is_tight
+from dmc.discovery.blocks.checks import as_block, is_chance_fit, is_tight
 from dmc.discovery.data import Data
 from dmc.discovery.finding import LEAST_GENES, Finding
 from dmc.discovery.modules import Branch, GeneTree, activity_of, as_finding
@@ -17,6 +17,7 @@ from dmc.discovery.programmes import best_programmes
 from dmc.discovery.repeats import TakenBlocks, TakenModules
 from dmc.discovery.search import Proposals
 from dmc.discovery.stability import Resampler
+from dmc.preprocess.gene_view import standardised
 
 T = TypeVar("T")
 
@@ -141,10 +142,12 @@ class Selection:
         covered = self._blocks.covered(genes, samples)
         if covered.any() and self._null.test_block(genes, samples, covered)[0] < self._needed:
             return None
-        profile = data.values[np.ix_(genes, samples)].mean(axis=0)
-        block = Finding(genes, samples, np.ones(len(genes)), profile, "both", True, evidence)
+        block = as_block(data.values, genes, samples)._replace(evidence=evidence)
         block = block._replace(stability=self._resampler.of_block(block))
         if is_chance_fit(data, block) or self._blocks.overlap(genes, samples):
             return None
         self._blocks.add(block)
+        if block.direction != "both":  # it is a module as well, which must not come again
+            activity = standardised(data.values[genes].mean(axis=0))
+            self._modules.add(block._replace(activity=activity))
         return block

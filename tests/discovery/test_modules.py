@@ -93,13 +93,23 @@ def test_mining_at_the_thresholds_finds_the_core_of_each(pattern):
     values[np.random.default_rng(0).random(values.shape) < 0.005] = np.nan
     values = np.exp(values) if pattern == "scaling" else values
     result = discover(values)
-    assert sorted(result.facts["direction"]) == ["both", "both", "both", "on"]
+    assert (len(result), list(result.facts["kind"]).count("block")) == (4, 3)
     for found in result:
         limits = {name[5:]: v for name, v in found.scores.items() if name.startswith("mine_")}
         gene = found.facts["mine_with_gene"]
         (core,) = dmc.mine(values, pattern=pattern, with_genes=gene, top=1, n_jobs=1, **limits)
         assert set(core.rows) <= set(found.rows)
         assert set(core.columns) >= set(found.columns)
+
+
+@pytest.mark.parametrize(("sign", "direction"), [(1, "on"), (-1, "off")])
+def test_a_block_on_one_side_says_which_and_comes_once(sign, direction):
+    random, values = np.random.default_rng(0), background()
+    levels = values[:40].mean(axis=1, keepdims=True) + sign * np.linspace(2, 5, 10)
+    values[:40, :10] = levels + random.normal(0, 0.1, (40, 10))
+    (found,) = discover(values)
+    assert (found.facts["kind"], found.facts["direction"]) == ("block", direction)
+    np.testing.assert_allclose(found.weights, 3.5, atol=0.7)
 
 
 def test_a_module_is_scored_in_a_second_cohort():

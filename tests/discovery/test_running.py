@@ -31,7 +31,7 @@ def stored(result, folder):
 def test_the_same_bytes_on_threads_and_workers(values, two_workers, tmp_path):
     alone = discover(values)
     expected = stored(alone, tmp_path / "one")
-    assert set(alone.facts["direction"]) >= {"both", "on"}
+    assert set(alone.facts["kind"]) >= {"block", "programme"}
     assert stored(discover(values, n_jobs=3), tmp_path / "threads") == expected
     assert stored(dmc.discover(values, client=two_workers.address), tmp_path / "dask") == expected
 

@@ -69,7 +69,7 @@ def test_shuffled_rows_give_nothing_whatever_their_distribution(width):
 
 def test_findings_get_the_same_score_again():
     result = discover(np.vstack([planted()[0], module(shape=(100, 30))]))
-    assert set(result.facts["direction"]) == {"both", "on"}
+    assert set(result.facts["kind"]) > {"block"}
     np.testing.assert_array_equal(dmc.significance(result).scores["score"], result.scores["score"])
 
 

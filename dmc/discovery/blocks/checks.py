@@ -1,4 +1,4 @@
-"""Telling a block from what only looks like one in real data."""
+"""Describing a block, and telling it from what only looks like one in real data."""
 
 import numpy as np
 
@@ -11,6 +11,22 @@ from dmc.preprocess.gene_view import standardised
 NARROW_MISFIT, WIDE_MISFIT = 0.5, 0.05
 UNSTABLE, STABLE = 0.5, 0.9  # between these, the other genes decide
 BEYOND_CHANCE = 1.15
+
+
+def as_block(values: np.ndarray, genes: np.ndarray, samples: np.ndarray) -> Finding:
+    """It is on or off if its genes' mean lies to one side of their usual level in every sample."""
+    rows = values[genes]
+    inside, outside = rows[:, samples], np.delete(rows, samples, axis=1)
+    profile = inside.mean(axis=0)
+    block = Finding("block", genes, samples, np.ones(len(genes)), profile, "both", True)
+    if not outside.size or profile.min() <= outside.mean() <= profile.max():
+        return block
+    changes = (inside.mean(axis=1) - outside.mean(axis=1)).astype(float).round(4)
+    if changes.min() <= 0 <= changes.max():  # a sign would turn a parallel gene upside down
+        return block
+    if changes.mean() > 0:
+        return block._replace(weights=changes, direction="on")
+    return block._replace(weights=-changes, direction="off")
 
 
 def is_tight(data: Data, genes: np.ndarray, samples: np.ndarray) -> bool:
