@@ -67,7 +67,7 @@ def biology(args):
         def guarded(matrix):
             found = find(matrix)
             failed.append(found is None)
-            return found or []
+            return found or [([], [])]  # the scores cannot take an empty list
 
         for label, score in findings.scores(guarded):
             if "matched by 300" not in label and "balance" not in label:  # these reuse a run
