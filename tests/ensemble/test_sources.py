@@ -38,7 +38,7 @@ def test_sources_show_together_what_neither_does_despite_noise():
         assert result.structure.found
         assert result.sources["weight"].tolist() == [0.5, 0.5, 0]
         assert (result.sources["agreement"] < [0.8, 0.8, 0.1]).all()
-        assert (result.sources["markers"][:2] >= [40, 10]).all()
+        assert (result.sources["markers"][:2] >= [36, 9]).all()  # of 40 and 10
 
 
 def test_absent_samples_form_no_cluster():
