@@ -45,7 +45,7 @@ def _cloud(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """As many Gaussian genes, with the same mean and covariance."""
     factors = centred(values, 0)
     if values.shape[1] < len(values):  # fewer rows with the same products
-        factors = np.linalg.qr(factors, mode="r")
+        factors = np.asarray(np.linalg.qr(factors, mode="r"))
     mixture = rng.standard_normal((len(values), len(factors)), np.float32) / len(values) ** 0.5
     return mixture @ factors + values.mean(0)
 
