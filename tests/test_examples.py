@@ -58,7 +58,10 @@ def test_rnaseq_notebook_on_a_tls_cluster(start_cluster, certificates, tmp_path,
 
     subtypes = pd.read_csv(EXAMPLES / "samples.csv")["subtype"]
     assert adjusted_rand_score(subtypes, run_notebook(tmp_path / "simulated")) == 1
-    assert len(dmc.Biclusters.load(tmp_path / "simulated/biclusters")) == 3
+    found = dmc.Biclusters.load(tmp_path / "simulated/biclusters")
+    assert sorted(each.columns.tolist() for each in found) == [
+        list(range(first, 36, 3)) for first in range(3)
+    ]
     assert all(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
     if DATA.is_dir():  # three libraries each of two reference samples, and no sheet

@@ -142,7 +142,7 @@ def title(key: str) -> str:
 
 def shown_figures(result: Biclusters) -> dict[str, np.ndarray]:
     """The list's columns. The rest are told with each bicluster."""
-    hidden = {"area", "direction", "edge"}
+    hidden = {"area", "direction", "edge", "kind"}
     if {"p_value", "stability"} & result.scores.keys():
         hidden |= {"score", "spread"}
     return {key: values for key, values in headline_figures(result).items() if key not in hidden}
