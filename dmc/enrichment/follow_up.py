@@ -9,8 +9,10 @@ import pandas as pd
 from dmc.errors import InputError
 from dmc.io.labels import listed, shown
 
-EVENT = r"1|true|t|yes|y|dead|deceased|died|death|event|relapsed?|recurred|progressed|progression"
-NO_EVENT = r"0|false|f|no|n|alive|living|censored|no event|(disease|relapse|event)[ -]?free"
+SETBACK = r"event|relapsed?|recurred|recurrence|progressed|progression|recurred/progressed"
+EVENT = rf"1|true|t|yes|y|dead|deceased|died|death|{SETBACK}"
+NO_EVENT = rf"0|false|f|no|n|alive|living|censored|no ({SETBACK})|(disease|{SETBACK})[ -]?free"
+SPARED = re.compile(r".*cens.*|alive|living|survived")  # a column so named may have 1 for no event
 ENDPOINT = re.compile(
     r"os|pfs|pfi|dfs|dfi|dss|rfs|efs|dmfs|drfs|mfs|bcss|ttp|fu|futime|surv(ival)?"
 )
@@ -35,6 +37,8 @@ def is_censored_time(name: str, values: np.ndarray, others: Mapping[str, pd.Cate
     """
     if "age" in _words(name):
         return False
+    if "".join(_words(name)) == "followup":
+        return True
     is_time = _has(TIME, name)
     if _has(ENDPOINT, name):
         return is_time or _words(name)[-1] in ("survival", "futime") or len(_words(name)) == 1
@@ -56,11 +60,12 @@ def is_censored_time(name: str, values: np.ndarray, others: Mapping[str, pd.Cate
 def read_events(name: str, cells: pd.Series) -> pd.Series:
     """1 for an event, 0 for a censored time, and NaN where unknown."""
     # cBioPortal writes "1:DECEASED", and a column with gaps is often saved as 1.0.
+    cells = cells.mask(cells.str.lower() == "not reported")  # as the GDC writes it
     codes = cells.str.lower().str.replace(r"^(\d)(:.*|[.,]0+)$", r"\1", regex=True)
     found = set(codes.dropna())
     if found == {"1", "2"}:  # as in R's survival package
         codes = codes.map({"1": "0", "2": "1"})
-    if "cens" in name.lower() and not found & {"censored", "alive", "living"}:
+    if _has(SPARED, name) and not found & {"censored", "alive", "living"}:
         raise InputError(
             f"{shown(name)} may mark the censored samples or the others: give a column named"
             " otherwise, with 1 for an event and 0 for a censored time"

@@ -52,7 +52,10 @@ def test_nothing_differs_without_events_or_groups():
 
 @pytest.mark.parametrize(
     "words",
-    [(0, 1), (1, 2), (0.0, 1.0), (False, True), ("Alive", "Dead"), ("0:LIVING", "1:DECEASED")],
+    [
+        *((0, 1), (1, 2), (0.0, 1.0), (False, True), ("Alive", "Dead"), ("0:LIVING", "1:DECEASED")),
+        *(("DiseaseFree", "Recurred/Progressed"), ("no relapse", "relapse")),
+    ],
 )
 def test_events_as_sheets_write_them(words):
     table = sheet(t=TIMES, e=[words[int(event)] for event in EVENTS])
@@ -73,6 +76,7 @@ def test_events_as_sheets_write_them(words):
         ({"t": TIMES, "e": EVENTS}, ("e", "t"), "event column 't' has"),
         ({"t": -TIMES, "e": EVENTS}, ("t", "e"), "from 0 up"),
         ({"t": TIMES, "censored": EVENTS}, ("t", "censored"), "or the others"),
+        ({"t": TIMES, "is_alive": ~EVENTS}, ("t", "is_alive"), "or the others"),
     ],
 )
 def test_unclear_columns_are_refused(columns, names, message):
@@ -85,6 +89,7 @@ def test_unclear_columns_are_refused(columns, names, message):
     [
         *((name, "x", True) for name in ("OS_MONTHS", "t.dmfs", "days_to_death", "survivalTime")),
         ("time", "status", True),
+        ("follow_up", "x", True),
         ("lung_days", "lung_event", True),
         *((name, "status", False) for name in ("age_years", "survivin", "os_score", "size")),
         ("time", "smoking_status", False),
@@ -93,3 +98,9 @@ def test_unclear_columns_are_refused(columns, names, message):
 def test_a_follow_up_time_is_not_tested_as_a_number(name, beside, is_time):
     found = gather_annotations(RESULT.matrix, sheet(**{name: TIMES, beside: EVENTS}))
     assert (name not in found.numeric) == is_time == any("log-rank" in n for n in found.notes)
+
+
+def test_an_event_that_is_not_reported_is_unknown():
+    table = sheet(t=TIMES, e=["Not Reported", *np.where(EVENTS, "Dead", "Alive")[1:]])
+    known = gather_annotations(RESULT.matrix, table, ("t", "e")).survival["t"].known
+    assert known.tolist() == [False] + [True] * 39
