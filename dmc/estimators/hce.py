@@ -135,9 +135,10 @@ class HCE(ClusterMixin, DaskEstimator):
         return self.result_.assign(matrix)["nearest"].to_numpy()
 
     def _matches_by_name(self, X: pd.DataFrame) -> bool:
-        if self._is_numbered:  # the same numbers, in another order or only some, are still names
-            return bool(X.columns.isin(range(self.n_features_in_)).all())
-        return self._has_names and not _is_numbered(X)
+        if self._has_names and (self._is_numbered or _is_numbered(X)):
+            # Numbers from 0 are names after all if the other side has them too.
+            return set(as_texts(X.columns)) <= set(self.result_.matrix.genes)
+        return self._has_names
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -54,3 +54,11 @@ def test_integer_column_names_are_names():
             shuffled = frame.sample(frac=share, axis=1, random_state=0)
             assert np.array_equal(model.predict(shuffled), model.labels_)
         assert np.array_equal(model.predict(pd.DataFrame(LOGS.T)), model.labels_)
+
+
+def test_numbers_from_zero_are_names_if_both_sides_have_them():
+    frame = pd.DataFrame(LOGS.T)
+    shuffled = frame.sample(frac=1, axis=1, random_state=0)
+    for first, second in ((shuffled, frame), (frame, shuffled.rename(columns=str))):
+        model = HCE(3, n_jobs=1).fit(first)
+        assert np.array_equal(model.predict(second), model.labels_)
