@@ -7,7 +7,7 @@ import numpy as np
 
 from dmc.ensemble.arrays import unit_length
 from dmc.ensemble.classes import match_classes
-from dmc.ensemble.contributions import describe_sources, without_noise
+from dmc.ensemble.contributions import describe_sources, measured_samples, without_noise
 from dmc.ensemble.markers import find_markers
 from dmc.ensemble.neighbours import components_of_all
 from dmc.ensemble.nested import nest
@@ -108,7 +108,7 @@ def cluster_ensemble(
         names = getattr(cohort.matrix, axis)
         classes = None if classes is None else match_classes(classes, names)
         search = without_noise(Search(runner, cohort, axis, pool, settings, bar.update))
-        found = search.run()
+        found = search.run(measured_samples(search))
         markers, sources = find_markers(cohort, found, axis), None
         if len(matrices) > 1:
             sources = describe_sources(search, cohort.sources, found.consensus.labels, markers)

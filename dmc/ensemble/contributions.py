@@ -8,7 +8,7 @@ import pandas as pd
 
 from dmc.ensemble.objects import most_variable
 from dmc.ensemble.search import Search
-from dmc.ensemble.sources import SOURCE, Source, is_noise
+from dmc.ensemble.sources import SOURCE, Source, is_noise, stand_in
 from dmc.errors import InputError
 from dmc.io.labels import listed
 
@@ -28,7 +28,21 @@ def without_noise(search: Search) -> Search:
         return search
     log.warning("Left out of the clustering, since they look like noise: %s", listed(noise))
     kept = [source for source in cohort.sources if source.name not in noise]
+    if len(kept) > 1:  # again, now that the noise has no say in who is whose neighbour
+        stand_in(cohort.preprocessed.values, kept)
     return replace(search, cohort=cohort._replace(sources=kept))
+
+
+def measured_samples(search: Search) -> np.ndarray | None:
+    """The positions of the samples that a source in use has, or None if that is all."""
+    cohort = search.cohort
+    present = np.any([source.present for source in cohort.sources], axis=0)
+    if present.all():
+        return None
+    samples = cohort.preprocessed.samples
+    names = listed(list(cohort.matrix.samples[samples[~present]]))
+    log.warning("Samples without a cluster, since only those sources have them: %s", names)
+    return samples[present]
 
 
 def _alone(search: Search, source: Source, ks: list[int] | None) -> tuple[Search, np.ndarray]:
@@ -46,10 +60,11 @@ def describe_sources(
     used, rows = [source.name for source in search.cohort.sources], {}
     for source in sources:
         present = search.cohort.preprocessed.samples[source.present]
-        alone, _ = _alone(search, source, [len(set(labels[present]))])
+        placed = present[labels[present] >= 0]
+        alone, _ = _alone(search, source, [len(set(labels[placed]))])
         try:
-            own = alone.run(present).consensus.labels[present]
-            agreement = adjusted_rand_score(own, labels[present])
+            own = alone.run(placed).consensus.labels[placed]
+            agreement = adjusted_rand_score(own, labels[placed])
         except InputError:  # it has too few distinct samples for so many clusters
             agreement = np.nan
         rows[source.name] = {

@@ -42,7 +42,7 @@ def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.
     firsts = _first_cohorts(result, given)
     names, places = all_samples(given)
     pairs, overlap = [], np.zeros(len(OVERLAP), int)
-    for name, new in given.items():
+    for name, new in _without_noise(result, given).items():
         pair, counts = _pair(*firsts[name], result.labels, new, recentre)
         if len(given) > 1:
             values = np.full((len(names), pair.new.shape[1]), np.nan, np.float32)
@@ -76,6 +76,19 @@ def _first_cohorts(
     return {
         name: own_part(result.matrix, result.preprocessed, name, records[name]) for name in given
     }
+
+
+def _without_noise(result: EnsembleData, given: dict[str, Matrix]) -> dict[str, Matrix]:
+    """A source that had no say in the clusters has none in placing."""
+    if result.sources is None:
+        return given
+    used = result.sources.index[result.sources["weight"] > 0]
+    if not used.isin(list(given)).any():
+        raise InputError(
+            f"{listed(list(given))} looked like noise, and had no part in these clusters: they"
+            f" come from {listed(list(used))}"
+        )
+    return {name: new for name, new in given.items() if name in used}
 
 
 def _pair(
@@ -128,6 +141,6 @@ def _nearest(pairs: list[Pair], labels: np.ndarray, samples: np.ndarray) -> pd.D
         count[measured] += 1
     nearest = totals[0].argmin(1)
     squares, fit, typical = totals[:, np.arange(len(samples)), nearest] / count.clip(1)
-    distance = np.sqrt(squares)
+    distance, fit = np.where(count > 0, [np.sqrt(squares), fit], np.nan)
     cluster = np.where(typical >= 0.5, nearest, -1)
     return pd.DataFrame({"cluster": cluster, "nearest": nearest, "fit": fit, "distance": distance})

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from dmc.ensemble.arrays import centred, principal_components, unit_length
 from dmc.errors import InputError
@@ -57,6 +58,12 @@ def as_matrices(data: Any, layer: str | None) -> dict[str, Matrix]:
     }
     if len(matrices) < len(data) or "" in matrices:
         raise InputError("each source needs a name of its own")
+    has_no_names = any(isinstance(one, np.ndarray) or issparse(one) for one in data.values())
+    if has_no_names and len({len(matrix.samples) for matrix in matrices.values()}) > 1:
+        raise InputError(
+            "the sources have different numbers of samples, and an array does not say which are"
+            " absent: give DataFrames with the samples' names as columns"
+        )
     return matrices
 
 
@@ -110,7 +117,7 @@ def prepare_cohort(matrices: dict[str, Matrix], batch: Any) -> Cohort:
         parts[name] = matrix, replace(done, samples=places[name][done.samples])
     stacked = _stack_matrices({name: part[0] for name, part in parts.items()}, places, everyone)
     preprocessed, sources = _stack_preprocessed(parts)
-    _stand_in(preprocessed.values, sources)
+    stand_in(preprocessed.values, sources)
     each = {name: done.to_json() for name, (_, done) in parts.items()}
     return Cohort(stacked, preprocessed, sources, preprocessed.to_json() | {"sources": each})
 
@@ -191,7 +198,7 @@ def _stack_preprocessed(
     return replace(stacked, batch_names=done.batch_names), sources
 
 
-def _stand_in(values: np.ndarray, sources: list[Source]) -> None:
+def stand_in(values: np.ndarray, sources: list[Source]) -> None:
     """Give a sample that a source lacks the mean of those most like it in the other sources.
 
     With the plain mean, such samples would form a cluster of their own.

@@ -53,6 +53,23 @@ def test_absent_samples_form_no_cluster():
         assert result.sources["samples"].tolist() == [51, 51]
 
 
+def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
+    data, new, rng = sources(0), sources(1), np.random.default_rng(0)
+    data = {"rna": data["rna"].iloc[:, :54], "protein": data["protein"].iloc[:, 9:54]}
+    noise = pd.DataFrame(rng.normal(size=(500, 60)), columns=TRUTH.index)
+    plain, result = cluster(data), cluster(data | {"noise": noise}, nested=True)
+    assert result.labels.tolist() == [*plain.labels, *[-1] * 6]
+    assert result.sources["samples"].tolist() == [54, 45, 60]
+    placed = result.assign(new | {"noise": noise.assign(other=noise["p0"])})
+    pd.testing.assert_frame_equal(placed[:60], result.assign(new))
+    assert placed.loc["other", "cluster"] == -1
+    assert placed.loc["other", ["fit", "distance"]].isna().all()
+    with pytest.raises(InputError, match="'noise' looked like noise"):
+        result.assign({"noise": noise})
+    result.save(tmp_path / "out")
+    assert main(["report", str(tmp_path / "out")]) == 0
+
+
 def test_the_commands(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name, table in sources(0).items():
@@ -85,6 +102,7 @@ def test_a_sparse_source_equals_a_dense_one():
     [
         (lambda table: table.add_prefix("other "), {}, "shares only 0 samples"),
         (lambda table: table.rename(columns={"p1": "p0"}), {}, "repeats 'p0'"),
+        (lambda table: table.to_numpy()[:, 5:], {}, "does not say which are absent"),
         (lambda table: table * 0, {}, "'protein': there is nothing"),
         (lambda table: table, {"axis": "genes"}, "is for samples"),
     ],
