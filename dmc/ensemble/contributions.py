@@ -1,6 +1,7 @@
 """What each of several sources brings: its own clusters, and whether it is to count at all."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from dmc.ensemble.objects import most_variable
 from dmc.ensemble.search import Search
-from dmc.ensemble.sources import SOURCE, Source, is_noise, stand_in
+from dmc.ensemble.sources import LEAST_SHARED, SOURCE, Source, is_noise, stand_in
 from dmc.errors import InputError
 from dmc.io.labels import listed
 
@@ -62,11 +63,11 @@ def describe_sources(
         present = search.cohort.preprocessed.samples[source.present]
         placed = present[labels[present] >= 0]
         alone, _ = _alone(search, source, [len(set(labels[placed]))])
-        try:
-            own = alone.run(placed).consensus.labels[placed]
-            agreement = adjusted_rand_score(own, labels[placed])
-        except InputError:  # it has too few distinct samples for so many clusters
-            agreement = np.nan
+        agreement = np.nan
+        if len(placed) >= LEAST_SHARED:
+            with suppress(InputError):  # it has too few distinct samples for so many clusters
+                own = alone.run(placed).consensus.labels[placed]
+                agreement = adjusted_rand_score(own, labels[placed])
         rows[source.name] = {
             "samples": len(present),
             "features": source.rows.stop - source.rows.start,

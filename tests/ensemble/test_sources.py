@@ -70,6 +70,12 @@ def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
     assert main(["report", str(tmp_path / "out")]) == 0
 
 
+def test_a_source_without_clustered_samples_has_no_agreement():
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 60)), columns=TRUTH.index)
+    data = {"rna": sources(0)["rna"].iloc[:, :40], "a": noise[:300], "b": noise.iloc[300:, 40:]}
+    assert cluster(data, 2).sources["agreement"].isna().tolist() == [False, False, True]
+
+
 def test_the_commands(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for name, table in sources(0).items():
