@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: scheduler
-          image: registry.example.org/dmc:0.1.0
+          image: registry.example.org/dmc:0.2.0
           args: [dask, scheduler, --protocol=tls, --no-dashboard, "--dashboard-address=127.0.0.1:0"]
           ports:
             - {name: tcp-comm, containerPort: 8786, protocol: TCP}
@@ -56,7 +56,7 @@ spec:
       securityContext: *pod-security
       containers:
         - name: worker
-          image: registry.example.org/dmc:0.1.0
+          image: registry.example.org/dmc:0.2.0
           # A worker's threads share one copy of the matrix.
           args:
             - dask
