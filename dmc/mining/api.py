@@ -135,8 +135,7 @@ def mine(
     identity = {"command": "mine", "search version": TREE_VERSION, **parameters}
     if checkpoint is not None:
         identity["matrix"] = digest(labelled.values)
-    if time_limit is not None:
-        load_kernels(bool(request.top))
+    load_kernels(bool(request.top))
     with open_journal(checkpoint, identity, resume) as journal:
         search = Search(labelled, request.top, limits, journal, n_jobs, client, progress)
         if request.is_auto:

@@ -64,7 +64,7 @@ class Search:
 
 @cache
 def load_kernels(with_top: bool) -> None:
-    """Compile or load them on a tiny case, so that no time limit or timing includes that."""
+    """Compile or load them on a tiny case, so that no time limit or projection includes that."""
     tiny = Search(
         as_matrix(np.ones((3, 3))), 1 if with_top else None, Limits(), n_jobs=1, progress=False
     )
