@@ -6,7 +6,6 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -28,14 +27,10 @@ def load(name: str) -> tuple[pd.DataFrame, Criteria]:
     return fields.pop("load")(), Criteria(**fields)
 
 
-def options_of(criteria: Criteria) -> dict:
-    return {name: value for name, value in asdict(criteria).items() if value not in (None, ())}
-
-
 def time_mining(
     matrix: pd.DataFrame, criteria: Criteria, jobs: int
 ) -> tuple[float, dmc.Biclusters]:
-    job = partial(dmc.mine, matrix, **options_of(criteria), n_jobs=jobs, progress=False)
+    job = partial(dmc.mine, matrix, **criteria.thresholds(), n_jobs=jobs, progress=False)
     seconds, _ = timed(job)
     return timed(job, repeats=9 if seconds < 0.5 else 3 if seconds < 5 else 1)
 
@@ -136,7 +131,7 @@ def estimates(_: argparse.Namespace) -> None:
     def table() -> Iterator[list[object]]:
         for name, make in cases.items():
             matrix, criteria = make()
-            projected = dmc.estimate(matrix, **options_of(criteria))
+            projected = dmc.estimate(matrix, **criteria.thresholds())
             yield [
                 name,
                 _ranged([3600 * x for x in projected.core_hours], ".2g"),

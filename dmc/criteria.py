@@ -1,8 +1,9 @@
 """What makes a submatrix a bicluster: the thresholds, and the values that they apply to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,10 @@ class Criteria:
             checked["zero_as"] = float(self.zero_as)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+
+    def thresholds(self) -> dict[str, Any]:
+        """Those that `dmc.mine` takes under the same names."""
+        return {name: value for name, value in asdict(self).items() if not name.startswith("with_")}
 
 
 def is_finite_number(value: object) -> bool:

@@ -1,6 +1,5 @@
 """Matrices with known biclusters: the MicroCluster paper's example, and its generator."""
 
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -184,7 +183,7 @@ def _truth(
     order = result_order(rows, columns)
     rows, columns, notes = rows.take(order), columns.take(order), {"simulation": settings}
     return Biclusters(
-        matrix, rows, columns, method="planted", parameters=asdict(criteria), notes=notes
+        matrix, rows, columns, method="planted", parameters=criteria.thresholds(), notes=notes
     )
 
 

@@ -1,7 +1,7 @@
 """What a user asks of the miner, checked, and its names turned into positions."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -68,11 +68,10 @@ class Request:
 
     def parameters(self, matrix: Matrix, criteria: Criteria) -> dict[str, Any]:
         """As a result stores them, with the matrix's own names."""
-        stored = asdict(criteria)
-        return stored | {
+        return criteria.thresholds() | {
             "epsilon": "auto" if self.is_auto else criteria.epsilon,
-            "with_genes": [matrix.genes[row] for row in stored.pop("with_rows")] or None,
-            "with_samples": [matrix.samples[at] for at in stored.pop("with_columns")] or None,
+            "with_genes": [matrix.genes[row] for row in criteria.with_rows] or None,
+            "with_samples": [matrix.samples[at] for at in criteria.with_columns] or None,
             "top": self.top,
         }
 

@@ -164,5 +164,6 @@ def _grid(table: pd.DataFrame, genes: str, numeric: list[str]) -> Grid | None:
 
 
 def _constant_within(table: pd.DataFrame, groups: pd.Series) -> list[str]:
-    levels = table.groupby(groups).nunique(dropna=False).max()
+    # An array, since pandas would leave out a column that is the Series itself.
+    levels = table.groupby(groups.to_numpy()).nunique(dropna=False).max()
     return list(levels.index[levels == 1])
