@@ -10,7 +10,7 @@ import math
 from dmc.mining.routes import Routes
 from dmc.mining.sampling import Sampler
 
-FIRST_REVIEW_SECONDS = 0.03
+FIRST_REVIEW_SECONDS = 0.25
 GAIN = 3  # how many times quicker another route must look
 SAMPLING_SHARE, MOST_SAMPLING_SECONDS = 0.1, 1.0  # for each route, of the work so far
 LEAST_TRIALS = 5
@@ -25,11 +25,11 @@ class RouteChoice:
         self._set_aside: dict[str, float] = {}  # each abandoned route's remaining seconds
         self._next_review = FIRST_REVIEW_SECONDS
 
-    def better_route(
-        self, current: str, seconds: float, left: float, least_area: int = 0
-    ) -> str | None:
-        """Call after `seconds` more work on the current route. `left` is its rest at that pace."""
-        self._spent[current] += seconds
+    def add_work(self, route: str, seconds: float) -> None:
+        self._spent[route] += seconds
+
+    def better_route(self, current: str, left: float, least_area: int = 0) -> str | None:
+        """`left` is the seconds that the current route still needs, at its pace so far."""
         if (spent := self._spent[current]) < self._next_review:
             return None
         self._next_review = 2 * spent

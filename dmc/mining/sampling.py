@@ -13,8 +13,8 @@ from dmc.mining.scheduling.stages import EFFORT_PER_SECOND, NO_PATH, advance
 
 SEEDING_EFFORT = 10**6  # of a trial; the number of seeds that it tries adapts to this
 LONG_STEP_SECONDS = 0.05
-# The most that one node gets. If none of the children tried has children, the descent ends.
-MOST_TRIES, NODE_EFFORT = 64, 2 * 10**7
+# What one node gets. If none of the children tried has children, the descent ends.
+LEAST_TRIES, MOST_TRIES, NODE_EFFORT = 4, 64, 2 * 10**7
 
 
 class Sampler:
@@ -76,7 +76,7 @@ class Sampler:
                 total[:] = above + weight * count * spent / tried
                 living += [child] if self._work.state["depth"][0] > depth else []
                 yield
-                if len(living) == 2 or spent[0] > NODE_EFFORT:
+                if len(living) == 2 or (tried >= LEAST_TRIES and spent[0] > NODE_EFFORT):
                     break
             if not living:
                 return

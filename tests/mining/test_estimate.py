@@ -45,5 +45,7 @@ def test_a_search_far_too_deep_gets_a_lower_bound():
 def test_a_hopeless_route_is_left_for_a_quick_one():
     matrix = np.random.default_rng(0).normal(0, 1, (300, 80))
     choice = RouteChoice(Routes(matrix, Criteria(2.5, 4, 72, "shifting")))
-    assert choice.better_route("samples", seconds=5, left=1e6) == "genes"
-    assert choice.better_route("genes", seconds=1, left=0.001) is None
+    choice.add_work("samples", 5)
+    assert choice.better_route("samples", left=1e6) == "genes"
+    choice.add_work("genes", 1)
+    assert choice.better_route("genes", left=0.001) is None

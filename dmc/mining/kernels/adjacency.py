@@ -36,11 +36,11 @@ def connect(problem: Problem, work: Workspace, columns: np.ndarray, genes: np.nd
     )
     reserve(work, work.exact_table, LANES * words * len(columns))
     table = work.exact_table[: LANES * words * len(columns)]
-    least_slack = _tabulate(problem, columns, genes, table)
+    others_slack = _tabulate(problem, columns, genes, table)
     pending, equal = bitsets[PENDING, :words], bitsets[SPARE]
     fill(pending, size)
     fill(bitsets[ALIVE, :words], size)
-    if 2 * problem.min_genes > size and problem.column_window == math.inf:
+    if size > LANES and 2 * problem.min_genes > size and problem.column_window == math.inf:
         mark_universal(table, size, len(columns), problem.window, False, equal)
         seen = False
         for gene in range(size):
@@ -57,6 +57,10 @@ def connect(problem: Problem, work: Workspace, columns: np.ndarray, genes: np.nd
             pending[word] &= pending[word] - 1
             row = adjacency[gene * words : gene * words + words]
             fill(row, 0)
+            smallest = math.inf
+            for place in range(len(columns)):
+                smallest = min(smallest, abs(table[np.uint64(LANES * words * place + gene)]))
+            least_slack = others_slack + slack(problem, smallest, smallest) / 2
             for other in range(start, stop):
                 near, doubtful, equal[other] = _compare(
                     problem, table, LANES * words, gene, other, least_slack
@@ -90,7 +94,7 @@ def _same(row: np.ndarray, other: np.ndarray) -> bool:
 
 @inner
 def _tabulate(problem: Problem, columns: np.ndarray, genes: np.ndarray, table: np.ndarray) -> float:
-    """Copy the cells column by column. Gives half the least slack of any four of them."""
+    """Copy the cells column by column. Gives half the least slack of any two of them."""
     stride, smallest = LANES * words_for(len(genes)), math.inf
     for place in range(len(columns)):
         column, row = problem.exact[columns[place]], table[place * stride :]
@@ -99,7 +103,7 @@ def _tabulate(problem: Problem, columns: np.ndarray, genes: np.ndarray, table: n
             smallest = abs(value) if abs(value) < smallest else smallest
         for index in range(len(genes), stride):  # leftovers could be denormal, which is slow
             row[index] = 0.0
-    return slack(problem, smallest, smallest)
+    return slack(problem, smallest, smallest) / 2
 
 
 @inlined

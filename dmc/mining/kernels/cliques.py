@@ -25,7 +25,7 @@ from dmc.mining.kernels.vectors import LANES
 from dmc.mining.kernels.workspace import ALIVE, CLIQUE, PENDING, SPARE, Workspace, reserve
 
 TAKEN, OPEN, BARRED, BRANCHES = range(4)
-COLOUR_FROM = 16  # genes still needed; for fewer, searching is as quick as bounding
+BOUND_FROM = 24  # genes still needed; for fewer, searching is as quick as bounding
 MAXIMAL = -1  # in place of a number of children
 
 
@@ -124,12 +124,12 @@ def extend(problem: Problem, work: Workspace, above: np.record, frame: np.record
         genes = work.listing.genes[: list_genes(work, sets, flag(True))]
         if len(genes) < least or not columns_change(problem, work.chosen[: frame.chosen], genes):
             return 0
-    if branches > 0 and not _takes_enough_colours(sets, adjacency, least, work.bitsets):
-        return 0
+    if branches > 0 and least >= BOUND_FROM:
+        return branches if _takes_enough_colours(sets, adjacency, least, work.bitsets) else 0
     return branches
 
 
-@inner
+@inlined
 def list_genes(work: Workspace, sets: np.ndarray, open_too: bool) -> int:
     """List the genes that a frame has taken, or may yet take too, and give their number."""
     size, listed, slab_genes = 0, work.listing.genes, work.slab_genes
@@ -141,7 +141,7 @@ def list_genes(work: Workspace, sets: np.ndarray, open_too: bool) -> int:
     return size
 
 
-@inlined
+@inner
 def _takes_enough_colours(
     sets: np.ndarray, adjacency: np.ndarray, least: int, bitsets: np.ndarray
 ) -> bool:
@@ -151,7 +151,7 @@ def _takes_enough_colours(
         uncoloured[word] = sets[4 * word + OPEN]
         bound += count_bits(uncoloured[word])
         least -= count_bits(sets[4 * word + TAKEN])
-    if least < COLOUR_FROM:
+    if least < BOUND_FROM:
         return True
     for word in range(words):
         while uncoloured[word] and bound >= least:

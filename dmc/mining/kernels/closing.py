@@ -31,9 +31,10 @@ from dmc.mining.kernels.vectors import LANES, at_most, load, minus
 from dmc.mining.kernels.workspace import ALIVE, PENDING, Order, Workspace, reserve
 
 THOROUGH_FROM = 5  # candidates; with fewer, walking all their subsets costs little
-# Pairs of genes rule out many columns at once. So many are tried before each is looked at in full.
-PAIRS_PER_COLUMN, PAIRS_PER_GENE = 8, 2
-PAIR_STEP, FURTHEST = 7919, 29  # in picking those pairs: a prime, and the most that they lie apart
+PAIR_STEP, FURTHEST = (
+    7919,
+    29,
+)  # in picking pairs of genes: a prime, and the most that they lie apart
 
 
 # What `close` finds. EXTENDABLE: every clique of the node fits some other column, so none is
@@ -88,8 +89,8 @@ def _list_other_columns(
         others[column >> 6] &= ~(1 << (column & 63))
     # A free column separates no compatible genes, so try some pairs that are near in the order.
     left, first, gap = size_of(others), 0, 1
-    for tried in range(PAIRS_PER_GENE * len(genes)):
-        if PAIRS_PER_COLUMN * left <= tried:
+    for tried in range(len(genes)):
+        if left <= tried:
             break
         first = (first + PAIR_STEP) % len(genes)
         gap = gap % min(len(genes) - 1, FURTHEST) + 1

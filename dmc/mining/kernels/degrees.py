@@ -77,7 +77,7 @@ def _count_with_short_cuts(
     words, compared = words_for(graph.size), 0
     pending, counted, close = bitsets[PENDING, :words], bitsets[COUNTED], bitsets[SPARE]
     fill(pending, graph.size)
-    if 2 * least > graph.size and graph.column_window == math.inf:
+    if words > 1 and 2 * least > graph.size and graph.column_window == math.inf:
         mark_universal(graph.table, graph.size, graph.columns, COARSE_WINDOW, True, close)
         for word in range(words):
             pending[word] &= ~close[word]

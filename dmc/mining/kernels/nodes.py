@@ -32,7 +32,8 @@ from dmc.mining.kernels.ranges import order_pair
 from dmc.mining.kernels.seeds import in_home_block, lacking_at_home, may_join
 from dmc.mining.kernels.workspace import ALIVE, COLUMNS, PARTS, Workspace, reserve
 
-MANY_CANDIDATES = 8  # with fewer, work that serves them all does not pay
+# With fewer candidates, splitting or colouring a group costs more than it saves them.
+SPLIT_FROM, COLOUR_FROM = 8, 16
 MOST_COLOURED = 4096  # genes, so that no step takes long
 
 
@@ -136,7 +137,7 @@ def inherit(
         frame.chosen += 1
     group = pool[frame.group : frame.top]
     intersect(group, pool[source:], pool[source:])
-    colour_first = not peeled and parent.last - later >= MANY_CANDIDATES
+    colour_first = not peeled and parent.last - later >= COLOUR_FROM
     if colour_first and not keep_near_uncoloured(problem, work, frame.chosen, group):
         return False
     if not peeled and not peel(problem, work, frame.chosen, group):
@@ -153,7 +154,7 @@ def inherit(
 @inner
 def open_parts(problem: Problem, work: Workspace, frame: np.record) -> int:
     """Make a node's unconnected parts its children, if that pays. Otherwise give 1."""
-    if frame.last - frame.first < MANY_CANDIDATES:
+    if frame.last - frame.first < SPLIT_FROM:
         return 1
     group = work.pool[frame.group : frame.group + work.state[0].words]
     parts = split(problem, work, frame.chosen, group, frame.top)
@@ -173,7 +174,7 @@ def narrow(problem: Problem, work: Workspace, frame: np.record) -> bool:
     size, doubtful = size_of(group), 0
     for slot in range(frame.first, frame.last):
         doubtful += work.candidates[slot].size < size
-    if doubtful >= MANY_CANDIDATES:  # so colouring, which costs more than one of them, may pay
+    if doubtful >= COLOUR_FROM:  # so colouring, which costs more than one of them, may pay
         size = keep_near_uncoloured(problem, work, frame.chosen, group)
         if not size or not thin_out(work, frame, least, problem.min_columns):
             return False
@@ -184,7 +185,7 @@ def narrow(problem: Problem, work: Workspace, frame: np.record) -> bool:
         if in_home_block(problem.half, chosen, work.candidates[slot].column):
             at_home = slot + 1
     for first, last, wanted in ((frame.first, at_home, lacking), (at_home, frame.last, needed)):
-        if doubtful >= MANY_CANDIDATES and size <= MOST_COLOURED:
+        if doubtful >= COLOUR_FROM and size <= MOST_COLOURED:
             drop_colourable(problem, work, frame, first, last)
         if not survey(problem, work, frame, first, last, wanted - (first - frame.first)):
             return False

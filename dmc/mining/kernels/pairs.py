@@ -62,10 +62,13 @@ def _is_wide(problem: Problem) -> bool:
     return genes < min(columns, MAX_COUNT)
 
 
-@inner
+@inlined
 def may_have_range(problem: Problem, work: Workspace, first: int, second: int) -> bool:
-    if not _is_wide(problem):
-        return True
+    return not _is_wide(problem) or _fills_a_window(problem, work, first, second)
+
+
+@inner
+def _fills_a_window(problem: Problem, work: Workspace, first: int, second: int) -> bool:
     genes, least = problem.exact.shape[1], problem.min_genes
     if 2 * least > genes:
         work.state[0].effort += 20 + (genes >> 3)

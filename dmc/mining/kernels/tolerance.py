@@ -70,7 +70,7 @@ def pair_fits(
     return high - low <= problem.window or _all_cohere(problem, left, right, genes)
 
 
-@inner
+@inlined
 def mark_genes(problem: Problem, genes: np.ndarray, marks: np.ndarray) -> int:
     """Write some genes as a bitset for `pair_fits`, if that will pay. Gives its length, or 0.
 

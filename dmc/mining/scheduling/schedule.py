@@ -63,11 +63,12 @@ def run_search(
                 progress.update(queue.share_done, findings.count)
                 if findings.excess() or not queue.open_tasks:
                     break
+                choice.add_work(queue.route, outcome.seconds)
+                if outcome.subtrees is not None:
+                    continue  # the pace says little until those have been begun
                 filled = findings.fullness - fullness_before
                 left = min(left, _seconds_left(spent, filled, 1 - findings.fullness))
-                if better := choice.better_route(
-                    queue.route, outcome.seconds, left, job.least_area
-                ):
+                if better := choice.better_route(queue.route, left, job.least_area):
                     next_route = better
                     break
     except (TimeUp, Halted) as error:
