@@ -148,12 +148,12 @@ def questions(_: argparse.Namespace) -> None:
     changing = {"min_rows": 5, "min_cols": 20, "min_change": 4, "top": 20}
     asked = {
         "The largest 20": {"epsilon": 1, **changing},
-        "What moves with flgB": {
+        "What moves with hisD": {
             "epsilon": 1.5,
             "min_rows": 4,
             "min_cols": 200,
             "min_change": 2,
-            "with_genes": "b1073",
+            "with_genes": "b2020",
             "top": 5,
         },
         "The tightest 20": {

@@ -1,6 +1,8 @@
 """The `dmc` command: pick a subcommand, run it, and turn errors into exit statuses."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -61,6 +63,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Looking for garbage among the libraries' objects would take much of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):  # a gene's name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     log, notes = logging.getLogger("dmc"), logging.StreamHandler()
