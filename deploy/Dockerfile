@@ -6,18 +6,21 @@ FROM python:3.12-slim AS base
 COPY pyproject.toml README.md /src/
 COPY dmc /src/dmc
 COPY deploy/dask.yaml /etc/dask/dmc.yaml
-# Running each method once leaves the compiled kernels beside the code. On another kind of
-# processor they are compiled again at first use, into the user's cache folder.
 RUN pip install --no-cache-dir "/src[anndata,excel,parquet]" \
-    && dmc simulate -o /tmp/example \
+    && rm -r /src \
+    && useradd --create-home --uid 1000 dmc
+USER 1000
+# Running each method once leaves the compiled kernels in the user's cache folder. On another kind
+# of processor they are compiled again at first use.
+RUN dmc simulate -o /tmp/example \
     && dmc mine /tmp/example/matrix.tsv --epsilon 0.062 --min-rows 150 --min-cols 6 -o /tmp/mined \
     && dmc discover /tmp/example/matrix.tsv -o /tmp/found \
     && dmc ensemble /tmp/example/matrix.tsv -o /tmp/groups \
-    && rm -r /src /tmp/example /tmp/mined /tmp/found /tmp/groups \
-    && useradd --create-home --uid 1000 dmc
+    && rm -r /tmp/example /tmp/mined /tmp/found /tmp/groups
 WORKDIR /home/dmc
 
 FROM base AS lab
+USER root
 RUN pip install --no-cache-dir "jupyterlab>=4,<5"
 USER 1000
 # JupyterLab makes up a token at each start, and prints it in its log.
