@@ -1,7 +1,7 @@
 """What a bicluster result holds. Storing, exports and displays need no more than this."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -142,10 +142,7 @@ class BiclusterData:
     def corrected(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """These cells of `preprocessed`, with NaN for those that were left out or filled in."""
         assert self.preprocessed is not None
-        cells = self.preprocessed.take(rows, columns)
-        if (missing := self.preprocessed.missing) is not None:
-            cells[replace(self.preprocessed, values=missing).take(rows, columns) == 1] = np.nan
-        return cells
+        return self.preprocessed.take_measured(rows, columns)
 
     def profile_of(self, index: int) -> np.ndarray:
         _, rows, columns, weights = self.between(index, index + 1)

@@ -1,7 +1,7 @@
 """The one object that the preprocessing stage gives, and that results store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -79,6 +79,13 @@ class Preprocessed:
         values = np.full((len(rows), len(columns)), np.nan, np.float32)
         known = np.ix_(rows[rows >= 0], columns[columns >= 0])
         values[np.ix_(rows >= 0, columns >= 0)] = self.values[known]
+        return values
+
+    def take_measured(self, genes: Any, samples: Any = None) -> np.ndarray:
+        """As `take`, with NaN too for the cells that were filled in."""
+        values = self.take(genes, samples)
+        if self.missing is not None:
+            values[replace(self, values=self.missing).take(genes, samples) == 1] = np.nan
         return values
 
     def notes(self) -> list[str]:

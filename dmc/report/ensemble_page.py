@@ -4,7 +4,6 @@ import base64
 import io
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import matplotlib.style
@@ -129,14 +128,7 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
 
 def drawn_values(result: Ensemble) -> Values:
     prepared = result.preprocessed
-
-    def take(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        values = prepared.take(rows, columns)
-        if prepared.missing is not None:
-            values[replace(prepared, values=prepared.missing).take(rows, columns) == 1] = np.nan
-        return values
-
-    return Values(take, "value" if prepared.transform == "none" else "log2 value")
+    return Values(prepared.take_measured, "value" if prepared.transform == "none" else "log2 value")
 
 
 def is_firm(result: Ensemble) -> bool:
