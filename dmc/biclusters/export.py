@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 from dmc.biclusters.data import Batch, BiclusterData
-from dmc.biclusters.scoring import sample_scores
 from dmc.errors import InputError
 from dmc.io.labels import as_texts, listed, preview
 from dmc.io.text import create_text
 from dmc.matrix import Matrix
-
-__all__ = ["long_tables", "sample_scores", "summaries", "to_frame", "write_gmt"]
 
 SUMMARY_NAMES = 10  # a spreadsheet's cell cannot hold thousands
 
