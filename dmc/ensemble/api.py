@@ -13,7 +13,7 @@ from dmc.ensemble.neighbours import components_of_all
 from dmc.ensemble.nested import nest
 from dmc.ensemble.objects import Objects
 from dmc.ensemble.result import Ensemble
-from dmc.ensemble.search import Search
+from dmc.ensemble.search import EnsembleSearch
 from dmc.ensemble.settings import (
     AXES,
     MAX_GENERATIONS,
@@ -107,7 +107,7 @@ def cluster_ensemble(
         cohort = prepare_cohort(matrices, batch)
         names = getattr(cohort.matrix, axis)
         classes = None if classes is None else match_classes(classes, names)
-        search = without_noise(Search(runner, cohort, axis, pool, settings, bar.update))
+        search = without_noise(EnsembleSearch(runner, cohort, axis, pool, settings, bar.update))
         found = search.run(measured_samples(search))
         markers, sources = find_markers(cohort, found, axis), None
         if len(matrices) > 1:

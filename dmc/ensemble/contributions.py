@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.objects import most_variable
-from dmc.ensemble.search import Search
+from dmc.ensemble.search import EnsembleSearch
 from dmc.ensemble.sources import LEAST_SHARED, SOURCE, Source, is_noise, stand_in
 from dmc.errors import InputError
 from dmc.io.labels import listed
@@ -16,7 +16,7 @@ from dmc.io.labels import listed
 log = logging.getLogger(__name__)
 
 
-def without_noise(search: Search) -> Search:
+def without_noise(search: EnsembleSearch) -> EnsembleSearch:
     """Leave out sources with neither correlated features nor clusters, unless that is all."""
     cohort, noise = search.cohort, []
     for source in cohort.sources if len(cohort.sources) > 1 else ():
@@ -34,7 +34,7 @@ def without_noise(search: Search) -> Search:
     return replace(search, cohort=cohort._replace(sources=kept))
 
 
-def measured_samples(search: Search) -> np.ndarray | None:
+def measured_samples(search: EnsembleSearch) -> np.ndarray | None:
     """The positions of the samples that a source in use has, or None if that is all."""
     cohort = search.cohort
     present = np.any([source.present for source in cohort.sources], axis=0)
@@ -46,15 +46,19 @@ def measured_samples(search: Search) -> np.ndarray | None:
     return samples[present]
 
 
-def _alone(search: Search, source: Source, ks: list[int] | None) -> tuple[Search, np.ndarray]:
+def _alone(
+    search: EnsembleSearch, source: Source, ks: list[int] | None
+) -> tuple[EnsembleSearch, np.ndarray]:
     """A search of one source, and the positions of its samples."""
     cohort, settings = search.cohort._replace(sources=[source]), search.settings
-    alone = Search(search.runner, cohort, "samples", search.pool, settings._replace(n_clusters=ks))
+    alone = EnsembleSearch(
+        search.runner, cohort, "samples", search.pool, settings._replace(n_clusters=ks)
+    )
     return alone, cohort.preprocessed.samples[source.present]
 
 
 def describe_sources(
-    search: Search, sources: list[Source], labels: np.ndarray, markers: pd.DataFrame
+    search: EnsembleSearch, sources: list[Source], labels: np.ndarray, markers: pd.DataFrame
 ) -> pd.DataFrame:
     from sklearn.metrics import adjusted_rand_score
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.markers import find_markers
-from dmc.ensemble.search import Found, Search
+from dmc.ensemble.search import EnsembleSearch, Found
 from dmc.ensemble.sources import Cohort
 from dmc.ensemble.structure import LEAST_CLUSTER, Structure
 from dmc.errors import InputError
@@ -23,7 +23,7 @@ class Nesting(NamedTuple):
     nested_markers: pd.DataFrame
 
 
-def nest(search: Search, cohort: Cohort, top: Found, top_markers: pd.DataFrame) -> Nesting:
+def nest(search: EnsembleSearch, cohort: Cohort, top: Found, top_markers: pd.DataFrame) -> Nesting:
     """A search of fewer samples ranks the genes afresh, so each split has its own."""
     settings = search.settings._replace(n_clusters=None)
     search = replace(search, settings=settings, report=lambda share: None)

@@ -44,7 +44,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class EnsembleSearch:
     runner: Runner
     cohort: Cohort
     axis: str
