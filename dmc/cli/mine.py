@@ -10,7 +10,7 @@ from dmc.cli.execution import add_execution_options, execution
 from dmc.cli.input import add_input_options, load_input
 from dmc.cli.output import add_output_options, add_pruning_options, run_and_store
 from dmc.criteria import PATTERNS
-from dmc.errors import InputError
+from dmc.errors import IncompleteRun, InputError
 from dmc.io.folder import claim_folder
 from dmc.io.wild import about_wild, find_wild
 from dmc.matrix import Matrix
@@ -105,17 +105,26 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _mine(matrix: Matrix, args: argparse.Namespace, options: dict) -> Biclusters:
-    result = mine(
-        matrix,
-        delete=args.delete,
-        merge=args.merge,
-        time_limit=args.time_limit,
-        checkpoint=args.output,
-        resume=args.resume,
-        **options,
-    )
-    if not args.significance:
-        return result
+    try:
+        result = mine(
+            matrix,
+            delete=args.delete,
+            merge=args.merge,
+            time_limit=args.time_limit,
+            checkpoint=args.output,
+            resume=args.resume,
+            **options,
+        )
+    except IncompleteRun as stop:
+        if args.significance and args.top:
+            stop.result = _with_p_values(stop.result)
+        elif args.significance:  # there may be a million, and the time may be up
+            log.warning("The search was stopped, so the biclusters have no p-values.")
+        raise
+    return _with_p_values(result) if args.significance else result
+
+
+def _with_p_values(result: Biclusters) -> Biclusters:
     from dmc.discovery.significance import significance
 
     return significance(result)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import dmc
 from dmc.cli.main import main
 from dmc.datasets import paper_example
 
@@ -67,3 +68,17 @@ def test_an_estimate_writes_nothing(mine, tmp_path, capsys):
     assert mine("--estimate") == 0
     assert "3 biclusters" in capsys.readouterr().out
     assert not (tmp_path / "out").exists()
+
+
+def test_the_best_so_far_get_their_p_values(mine, tmp_path, monkeypatch):
+    def out_of_time(*args, **options):
+        raise dmc.IncompleteRun("the time limit passed", dmc.mine(*args, **options))
+
+    monkeypatch.setattr("dmc.cli.mine.mine", out_of_time)
+    assert mine("--top", "2", "--significance") == 3
+    assert ["p_value" in bicluster for bicluster in stored(tmp_path)[1]] == [True, True]
+
+
+def test_a_stopped_flood_says_that_it_has_no_p_values(mine, capsys):
+    assert mine("--max-clusters", "2", "--significance") == 3
+    assert "no p-values" in capsys.readouterr().err
