@@ -120,6 +120,8 @@ class AllFindings:
 
     def combine(self) -> Batch:
         """All the findings in result order, or the first found that fit the limits."""
+        if not self.excess():  # if time ran out, a route that was left may have found more
+            self.follow(max(self._by_route, key=lambda name: sum(map(len, self._by_route[name]))))
         kept = min(self.count, self._limits.max_clusters or self.count)
         if self._bytes and self._limits.max_gb is not None:
             over = np.cumsum(np.concatenate(self._bytes)) > self._limits.max_gb * 1e9

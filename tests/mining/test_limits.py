@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import dmc
-from dmc.mining.scheduling import schedule
+from dmc.mining.route_choice import RouteChoice
+from dmc.mining.scheduling import schedule, stages
 from tests.mining.naive import pairs_of
 
 MATRIX = np.random.default_rng(0).normal(0, 1, (200, 8))
@@ -94,3 +95,20 @@ def test_a_bad_parameter_is_named(bad):
 def test_values_that_could_overflow_are_refused():
     with pytest.raises(dmc.InputError, match="beyond"):
         dmc.mine(MATRIX * 1e300, **OPTIONS)
+
+
+def test_a_stop_just_after_a_change_of_route_keeps_what_the_first_had_found(monkeypatch):
+    plain, found = stages.run, []
+
+    def run(routes, job):
+        if routes[0].transposed:
+            raise stages.TimeUp
+        outcome = plain(routes, job)
+        found.extend(pairs_of(outcome.found))
+        return outcome
+
+    dmc.mine(MATRIX[:5], **OPTIONS)  # the first run of a process also mines a tiny matrix
+    monkeypatch.setattr(schedule, "MAX_SLICE_SECONDS", 0)
+    monkeypatch.setattr(stages, "run", run)
+    monkeypatch.setattr(RouteChoice, "better_route", lambda *_: "genes" if found else None)
+    assert sorted(pairs_of(stopped().result)) == sorted(found) != []
