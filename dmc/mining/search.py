@@ -25,8 +25,10 @@ from dmc.mining.top import TopFindings
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Search:
+    """A matrix and how to search it. `epsilon="auto"` runs it at several tolerances."""
+
     matrix: Matrix
     top: int | None
     limits: Limits
@@ -34,6 +36,7 @@ class Search:
     n_jobs: int | None = None
     client: Any = None
     progress: bool | None = None
+    _has_warned: bool = field(default=False, init=False)
 
     def run(
         self, criteria: Criteria, time_limit: float | None, number: int = 0, label: str = "Mining"
@@ -52,7 +55,9 @@ class Search:
             routes = Routes(values, criteria, min(runner.slots, count_threads(self.n_jobs)))
             if not routes.names:
                 return NOTHING, None
-            if caution := about_huge_cells(routes.shifting):
+            caution = about_huge_cells(routes.shifting)
+            if caution and not self._has_warned:
+                self._has_warned = True
                 log.warning("%s%s.", caution[0].upper(), caution[1:])
             queue = TaskQueue(routes, findings, self.journal, number)
             with halting(routes.halted, time_limit):

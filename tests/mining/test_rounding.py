@@ -82,3 +82,10 @@ def test_huge_cells_that_could_form_a_bicluster_are_named(caplog):
     matrix[:25, 0] = 1e20
     dmc.mine(matrix, epsilon=0.05, **OPTIONS)
     assert "1e+20" in caplog.text and "missing=" in caplog.text
+
+
+def test_huge_cells_are_named_once_however_many_tolerances_are_tried(caplog):
+    matrix = noise(np.float32)[:22, :5]
+    matrix[:, 0] = 1e9
+    dmc.mine(matrix, epsilon="auto", top=1, **OPTIONS)
+    assert caplog.text.count("1e+09") == 1
