@@ -69,7 +69,10 @@ class Search:
 
 @cache
 def load_kernels(with_top: bool) -> None:
-    """Compile or load them on a tiny case, so that no time limit or projection includes that."""
+    """Compile or load them on a tiny case, so that no time limit or projection includes that.
+
+    The client of a cluster needs them too, since `RouteChoice` samples the search here.
+    """
     tiny = Search(
         as_matrix(np.ones((3, 3))), 1 if with_top else None, Limits(), n_jobs=1, progress=False
     )

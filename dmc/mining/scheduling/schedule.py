@@ -35,45 +35,93 @@ def run_search(
     routes: Routes, queue: TaskQueue, findings: Findings, runner: Runner, progress: Progress
 ) -> Stop | None:
     """Fill `findings`."""
-    choice, backlog = RouteChoice(routes), Backlog(queue, findings)
-    shared: dict[str, Shared[tuple[Route, ...]]] = {}
-    guessed_on = (GENES, SAMPLES) if isinstance(findings, TopFindings) else ()
-    next_route = None if queue.open_tasks else queue.route or routes.names[0]
     try:
-        while not queue.finished and not findings.excess():
-            if next_route:
-                log.debug("Searching by the route '%s'.", next_route)
-                queue.start(next_route, 1 if runner.slots == 1 else 2 * runner.slots + 12)
-            progress.update(queue.share_done, findings.count)
-            if queue.route not in shared:
-                names = (queue.route, *guessed_on)
-                shared[queue.route] = runner.share(tuple(routes[name] for name in names))
-            next_route, share_before, spent = queue.route, queue.share_done, 0.0
-            backlog.slice_seconds, fullness_before = _usual_slice(runner) / 2, findings.fullness
-            for job, outcome in runner.drain(stages.run, shared[queue.route], backlog):
-                if isinstance(job, stages.Guessing):
-                    if not queue.finished and queue.add_guesses(outcome.found):
-                        backlog.note_improvement()
-                    continue
-                tasks = _next_tasks(job.task, outcome, runner, queue.open_tasks)
-                queue.settle(job.number, outcome.found, tasks)
-                spent += outcome.seconds
-                left = _seconds_left(spent, queue.share_done - share_before, 1 - queue.share_done)
-                backlog.slice_seconds = _slice_for(runner, left)
-                progress.update(queue.share_done, findings.count)
-                if findings.excess() or not queue.open_tasks:
-                    break
-                choice.add_work(queue.route, outcome.seconds)
-                if outcome.subtrees is not None:
-                    continue  # the pace says little until those have been begun
-                filled = findings.fullness - fullness_before
-                left = min(left, _seconds_left(spent, filled, 1 - findings.fullness))
-                if better := choice.better_route(queue.route, left, job.least_area):
-                    next_route = better
-                    break
+        _Scheduler(routes, queue, findings, runner, progress).run()
     except (TimeUp, Halted) as error:
         return Stop(f"the time limit passed with {queue.share_done:.0%} searched", str(error))
     return Stop(excess) if (excess := findings.excess()) else None
+
+
+class _Scheduler:
+    def __init__(
+        self,
+        routes: Routes,
+        queue: TaskQueue,
+        findings: Findings,
+        runner: Runner,
+        progress: Progress,
+    ) -> None:
+        self._routes, self._queue, self._findings = routes, queue, findings
+        self._runner, self._progress = runner, progress
+        self._choice, self._backlog = RouteChoice(routes), Backlog(queue, findings)
+        self._shared: dict[str, Shared[tuple[Route, ...]]] = {}
+
+    def run(self) -> None:
+        queue, runner = self._queue, self._runner
+        # A resumed run goes on with its open tasks.
+        route = None if queue.open_tasks else queue.route or self._routes.names[0]
+        while not queue.finished and not self._findings.excess():
+            if route:
+                log.debug("Searching by the route '%s'.", route)
+                queue.start(route, 1 if runner.slots == 1 else 2 * runner.slots + 12)
+            route = self._follow_route()
+
+    def _follow_route(self) -> str:
+        """Work until no task is left, a limit is passed or another route looks better.
+
+        Gives the route to go on with.
+        """
+        queue, backlog, runner = self._queue, self._backlog, self._runner
+        self._show_progress()
+        pace, backlog.slice_seconds = _Pace(queue, self._findings), _usual_slice(runner) / 2
+        for job, outcome in runner.drain(stages.run, self._shared_routes(), backlog):
+            if isinstance(job, stages.Guessing):
+                if not queue.finished and queue.add_guesses(outcome.found):
+                    backlog.note_improvement()
+                continue
+            tasks = _next_tasks(job.task, outcome, runner, queue.open_tasks)
+            queue.settle(job.number, outcome.found, tasks)
+            pace.spent += outcome.seconds
+            backlog.slice_seconds = _slice_for(runner, pace.seconds_to_end())
+            self._show_progress()
+            if self._findings.excess() or not queue.open_tasks:
+                break
+            self._choice.add_work(queue.route, outcome.seconds)
+            if outcome.subtrees is None:  # the pace says little until those have been begun
+                left = min(pace.seconds_to_end(), pace.seconds_to_limit())
+                if better := self._choice.better_route(queue.route, left, job.least_area):
+                    return better
+        return queue.route
+
+    def _shared_routes(self) -> Shared[tuple[Route, ...]]:
+        """The current route and those that guesses use, sent to the workers once."""
+        route = self._queue.route
+        if route not in self._shared:
+            guessed_on = (GENES, SAMPLES) if isinstance(self._findings, TopFindings) else ()
+            routes = tuple(self._routes[name] for name in (route, *guessed_on))
+            self._shared[route] = self._runner.share(routes)
+        return self._shared[route]
+
+    def _show_progress(self) -> None:
+        self._progress.update(self._queue.share_done, self._findings.count)
+
+
+class _Pace:
+    """Projects the processor time still needed from the progress since it was made."""
+
+    def __init__(self, queue: TaskQueue, findings: Findings) -> None:
+        self.spent = 0.0
+        self._queue, self._findings = queue, findings
+        self._first_share, self._first_fullness = queue.share_done, findings.fullness
+
+    def seconds_to_end(self) -> float:
+        share = self._queue.share_done
+        return _seconds_left(self.spent, share - self._first_share, 1 - share)
+
+    def seconds_to_limit(self) -> float:
+        """Until `max_clusters` have been found."""
+        fullness = self._findings.fullness
+        return _seconds_left(self.spent, fullness - self._first_fullness, 1 - fullness)
 
 
 def _usual_slice(runner: Runner) -> float:
