@@ -19,7 +19,7 @@ from dmc.mining.sides import sampled_spreads
 log = logging.getLogger(__name__)
 
 STEPS = (1, 1.5, 2, 3, 5, 7)  # times a power of ten
-ZERO = -(10**6)  # the place on the grid that stands for an epsilon of 0
+ZERO = -(10**6)  # a place so far down the grid that its value is 0
 START_SHARE = 0.03  # of a typical spread
 # Shares of the time left, for one step. After one is cut short the choice cannot be exact, and what
 # matters is to reach a tolerance that gives enough.
@@ -43,57 +43,82 @@ def search_tightest(
     search: Search, criteria: Criteria, time_limit: float | None
 ) -> tuple[float, Batch, Stop | None]:
     """Give the epsilon, its biclusters, and why they or the choice may not be the last word."""
-    deadline, first_stop = time.monotonic() + (time_limit or math.inf), None
-    tried: dict[int, tuple[Batch, Stop | None]] = {}
+    steps = _Steps(search, criteria, time_limit)
+    place = _tightest_place(steps, *_range_of_places(search, criteria))
+    if place is None:
+        place = max(steps.found, key=lambda at: (len(steps.found[at]), -at))
+        if not steps.has_time():
+            last = on_grid(max(steps.found))
+            reason = f"the time limit passed at epsilon {last:g}, with too few found"
+            stop = Stop(reason, "allow more time, or try a looser one")
+            return on_grid(place), steps.found[place], stop
+    found, own_stop = steps.finish(place)
+    _announce(on_grid(place), len(found), search.top)
+    return on_grid(place), found, own_stop or steps.doubt
 
-    def gives_enough(place: int, share: float | None = None) -> bool:
-        nonlocal first_stop
-        share = share or (QUICK_SHARE if first_stop else EXACT_SHARE)
-        seconds = time_limit and max(share * (deadline - time.monotonic()), 1e-3)
-        label = f"Mining at epsilon {on_grid(place):g}"
-        found, stop = search.run(replace(criteria, epsilon=on_grid(place)), seconds, place, label)
-        tried[place] = found, stop
-        if stop and len(found) != search.top and not first_stop:
-            first_stop = Stop(f"epsilon {on_grid(place):g} was not searched in full", stop.advice)
-        return len(found) == search.top
 
-    def has_time() -> bool:
-        return deadline - time.monotonic() > 0.01 * (time_limit or 0)
+class _Steps:
+    """Searches at places on the grid, which share one time limit."""
 
-    place, (start, end) = ZERO, _range_of_places(search, criteria)
-    if not gives_enough(ZERO):
-        # Biclusters merge as the tolerance grows, so too few at one says nothing of tighter ones.
-        for lower in count(start, -1):
-            gives_enough(lower)
-            found = tried[lower][0]
-            if not len(found) or found.equals(tried[ZERO][0]) or not has_time():
-                break
-        place = min((at for at in tried if len(tried[at][0]) == search.top), default=start)
-        while len(tried[place][0]) != search.top and place < end and has_time():
-            place += 1
-            gives_enough(place)
-    if len(tried[place][0]) != search.top:
-        place = max(tried, key=lambda at: (len(tried[at][0]), -at))
-        if not has_time():
-            reason = f"the time limit passed at epsilon {on_grid(max(tried)):g}, with too few found"
-            return (
-                on_grid(place),
-                tried[place][0],
-                Stop(reason, "allow more time, or try a looser one"),
-            )
-    if tried[place][1] and has_time():
-        before = tried[place]
-        gives_enough(place, share=1.0)
-        tried[place] = max(tried[place], before, key=lambda x: (not x[1], x[0].areas.sum()))
-    found, stop = tried[place]
-    if len(found) == search.top:
-        log.info("Chose %s.", option("epsilon", on_grid(place)))
-    elif not len(found):
+    def __init__(self, search: Search, criteria: Criteria, time_limit: float | None) -> None:
+        self.found: dict[int, Batch] = {}
+        self.doubt: Stop | None = None  # the first step that was cut short with too few
+        self._stops: dict[int, Stop | None] = {}
+        self._search, self._criteria, self._time_limit = search, criteria, time_limit
+        self._deadline = time.monotonic() + (time_limit or math.inf)
+
+    def has_time(self) -> bool:
+        return self._deadline - time.monotonic() > 0.01 * (self._time_limit or 0)
+
+    def gave_enough(self, place: int) -> bool:
+        return len(self.found[place]) == self._search.top
+
+    def take(self, place: int, share: float | None = None) -> Batch:
+        """Search for a share of the time left."""
+        share, epsilon = share or (QUICK_SHARE if self.doubt else EXACT_SHARE), on_grid(place)
+        seconds = self._time_limit and max(share * (self._deadline - time.monotonic()), 1e-3)
+        criteria, label = replace(self._criteria, epsilon=epsilon), f"Mining at epsilon {epsilon:g}"
+        found, stop = self._search.run(criteria, seconds, place, label)
+        self.found[place], self._stops[place] = found, stop
+        if stop and not self.gave_enough(place) and not self.doubt:
+            self.doubt = Stop(f"epsilon {epsilon:g} was not searched in full", stop.advice)
+        return found
+
+    def finish(self, place: int) -> tuple[Batch, Stop | None]:
+        """Give all the time left to a step that was cut short, and keep its better attempt."""
+        first, stop = self.found[place], self._stops[place]
+        if stop and self.has_time():
+            second = self.take(place, share=1.0)
+            if not self._stops[place] or second.areas.sum() >= first.areas.sum():
+                return second, self._stops[place]
+        return first, stop
+
+
+def _tightest_place(steps: _Steps, start: int, end: int) -> int | None:
+    """The lowest that gives enough. None if the grid or the time runs out first."""
+    at_zero = steps.take(ZERO)
+    if steps.gave_enough(ZERO):
+        return ZERO
+    # Biclusters merge as the tolerance grows, so too few at one says nothing of tighter ones.
+    for place in count(start, -1):
+        found = steps.take(place)
+        if not len(found) or found.equals(at_zero) or not steps.has_time():
+            break
+    place = min(filter(steps.gave_enough, steps.found), default=start)
+    while not steps.gave_enough(place) and place < end and steps.has_time():
+        place += 1
+        steps.take(place)
+    return place if steps.gave_enough(place) else None
+
+
+def _announce(epsilon: float, found: int, top: int | None) -> None:
+    chosen = option("epsilon", epsilon)
+    if found == top:
+        log.info("Chose %s.", chosen)
+    elif not found:
         log.warning("No tolerance gave any.")
     else:
-        chosen = option("epsilon", on_grid(place))
-        log.warning("No tolerance gave %d: %s gave the most, %d.", search.top, chosen, len(found))
-    return on_grid(place), found, stop or first_stop
+        log.warning("No tolerance gave %d: %s gave the most, %d.", top, chosen, found)
 
 
 def _range_of_places(search: Search, criteria: Criteria) -> tuple[int, int]:
