@@ -28,7 +28,6 @@ MODULES = [
     if not module.ispkg
     and b">>> " in Path(module.module_finder.find_spec(module.name).origin).read_bytes()
 ]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.fixture
@@ -52,7 +51,7 @@ def run_command(words):
     assert main(words[1:]) == 0, shlex.join(words)
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page_runs(page, as_a_reader):
     text, variables = page.read_text("utf-8"), {}
     for block in BLOCK.finditer(text):
@@ -79,7 +78,11 @@ def test_main_job_finds_the_planted_biclusters(as_a_reader):
     assert dmc.verify("out")
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/algorithms/*.md"))],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
