@@ -14,7 +14,7 @@ from dmc.discovery.data import Data
 from dmc.discovery.finding import LEAST_GENES, LEAST_SAMPLES, Finding
 from dmc.discovery.null import NULL
 from dmc.discovery.search import Proposals
-from dmc.discovery.selection import select
+from dmc.discovery.selection import TOP, select
 from dmc.discovery.significance import p_values
 from dmc.discovery.tasks import Tasks
 from dmc.discovery.thresholds import as_facts, as_scores, block_core, module_core
@@ -27,8 +27,6 @@ from dmc.io.convert import as_matrix
 from dmc.matrix import Matrix
 from dmc.preprocess.api import preprocess
 from dmc.preprocess.preprocessed import Preprocessed
-
-TOP = 300
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,12 @@
 """The preprocessed matrix, with the few figures that every part of discovery reads."""
 
+from functools import cached_property
+
 import numpy as np
 
-from dmc.io.convert import row_blocks
+from dmc.io.convert import block_slices, row_blocks
 from dmc.matrix import Matrix
+from dmc.preprocess.depth import GENES_PER_KNOT, MOST_KNOTS, remove_offsets
 from dmc.preprocess.preprocessed import Preprocessed
 
 PRIOR_SAMPLES = 4  # the weight of the typical variance in a gene's own, as in a moderated t test
@@ -30,12 +33,11 @@ class Data:
         self.spread = float(np.median(self.spreads))
         strays += 10  # so that a few genes cannot make a sample seem noisy or quiet
         self.noise = (strays / np.sqrt(np.mean(strays**2))).astype(np.float32)  # of each sample
-        self._step, self._floors = _resolution(matrix), _sample_floors(matrix, preprocessed)
+        self._step, self._put_in = _resolution(matrix), _put_in_by_rule(matrix, preprocessed)
         # Taking out the samples' offsets gives them, upside down, to a gene that was flat.
         self.usable = np.concatenate(before) > self.spreads / 2
-        if self._floors is not None:
-            low = [(block == self._floors).sum(axis=1) for block in row_blocks(matrix.values)]
-            self.usable &= np.concatenate(low)[preprocessed.genes] < self.shape[1] - 1
+        if self._put_in is not None:
+            self.usable &= np.count_nonzero(self._put_in, axis=1) < self.shape[1] - 1
         # With few samples, a quiet gene follows any split closely by chance. Correlations that are
         # taken with these lengths hold it back.
         lengths = np.sqrt(self.shape[1] * self.spreads**2 + PRIOR_SAMPLES * self.spread**2)
@@ -43,20 +45,15 @@ class Data:
 
     def rows(self, genes: np.ndarray) -> np.ndarray:
         """Some genes about their means, with NaN for a cell that is no evidence."""
-        rows = self.values[genes] - self.levels[genes, None]
-        rows[self._unusable(genes)] = np.nan
-        return rows
+        return self._blanked(self.values[genes] - self.levels[genes, None], genes)
 
-    def _unusable(self, genes: np.ndarray) -> np.ndarray:
-        """Missing cells, and values that were put in by a rule, which all genes would share."""
-        done = self.preprocessed
-        unusable = np.repeat(~self.usable[genes, None], self.shape[1], axis=1)
-        if done.missing is not None:
-            unusable |= done.missing[genes]
-        if self._floors is not None:
-            as_read = self.matrix.take(done.genes[genes], done.samples)
-            unusable |= (as_read == self._floors[done.samples]) | (as_read == 0)
-        return unusable
+    def _blanked(self, rows: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """Missing cells are no evidence. Nor are values put in by a rule, which all genes share."""
+        rows[~self.usable[genes]] = np.nan
+        for mask in (self.preprocessed.missing, self._put_in):
+            if mask is not None:
+                rows[mask[genes]] = np.nan
+        return rows
 
     def exact_rows(self, genes: np.ndarray) -> np.ndarray:
         """As `rows`, for tight blocks, which the smallest distortion can make or break.
@@ -77,12 +74,36 @@ class Data:
             width = np.minimum(width / np.log(2) / amounts, 1)
         if np.max(width) > 1e-4 * self.spread:
             rows += (_jitter(genes, self.shape[1]) * width).astype(np.float32)
-        rows[self._unusable(genes)] = np.nan
         if done.floor is not None:
             rows[done.floor[genes]] = np.nan
-        known = ~np.isnan(rows)
-        rows -= (rows.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1))[:, None]
-        return rows
+            bands, offsets = self._offsets_above_floor
+            rows -= offsets[bands[genes]]
+        return _centred(self._blanked(rows, genes))
+
+    @cached_property
+    def _offsets_above_floor(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's band of abundance, and each band's offset in each sample.
+
+        Preprocessing levels the samples over all their cells. That leaves the measured cells too
+        high in a sample with many dropouts, and any genes would seem to agree on that.
+        """
+        height, floor = self.shape[0], self.preprocessed.floor
+        assert floor is not None
+        count = min(MOST_KNOTS, height // GENES_PER_KNOT + 1)
+        bands, offsets = np.empty(height, np.int64), []
+        for band, genes in enumerate(np.array_split(np.argsort(self.levels, kind="stable"), count)):
+            bands[genes] = band
+            offsets.append(remove_offsets(np.where(floor[genes], np.nan, self.values[genes])))
+        return bands, np.array(offsets)
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    means = rows.mean(axis=1)
+    if (gaps := np.isnan(means)).any():
+        some = rows[gaps]
+        means[gaps] = np.nansum(some, axis=1) / np.maximum((~np.isnan(some)).sum(axis=1), 1)
+    rows -= means[:, None]
+    return rows
 
 
 def _jitter(genes: np.ndarray, width: int) -> np.ndarray:
@@ -94,18 +115,23 @@ def _jitter(genes: np.ndarray, width: int) -> np.ndarray:
     return cells.astype(np.float32) * np.float32(2**-32) - np.float32(0.5)
 
 
-def _sample_floors(matrix: Matrix, preprocessed: Preprocessed) -> np.ndarray | None:
-    """Each sample's least value if several genes share it, and else NaN.
+def _put_in_by_rule(matrix: Matrix, preprocessed: Preprocessed) -> np.ndarray | None:
+    """A mask of the zeros, and of each sample's least value if several genes share it.
 
-    None if there is one floor for all samples, which shuffling deals with.
+    None if there are none, or if there is one floor for all samples, which shuffling deals with.
     """
-    if matrix.is_sparse:
+    floor = preprocessed.floor
+    if matrix.is_sparse or (floor is not None and floor.any(axis=0).mean() > 0.5):
         return None
-    least = np.fmin.reduce(matrix.values, axis=0)
-    if preprocessed.floor is not None and preprocessed.floor.any(axis=0).mean() > 0.5:
-        return None
-    ties = sum((block == least).sum(axis=0) for block in row_blocks(matrix.values))
-    return np.where(ties >= FLOOR_TIES, least, np.nan)
+    values = matrix.values
+    least, ties = np.fmin.reduce(values, axis=0), np.zeros(values.shape[1], np.int64)
+    mask = np.empty(values.shape, bool)
+    for part in block_slices(values):
+        ties += np.equal(values[part], least, out=mask[part]).sum(axis=0)
+    mask &= ties >= FLOOR_TIES
+    for part in block_slices(values):
+        mask[part] |= values[part] == 0
+    return mask[preprocessed.genes][:, preprocessed.samples] if mask.any() else None
 
 
 def _resolution(matrix: Matrix) -> float:

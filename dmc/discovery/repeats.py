@@ -1,12 +1,14 @@
 """Whether a proposal says anything that the findings so far do not."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dmc.discovery.finding import Finding
 from dmc.discovery.modules import activity_of
 from dmc.preprocess.gene_view import standardised, unit_rows
 
-SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices
+SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices, or for two splits their correlation
 SAME_CELLS = 0.25  # of the smaller of two blocks
 OWN_CORRELATION = 0.3  # that a module near another must keep without that one's activity
 STRAY_FIT = 1 / 3  # genes added to a module are strays if they fit less than this share as well
@@ -15,9 +17,22 @@ FEW_NEW = 0.1  # a share, of genes or of variance, that adds nothing worth a fin
 
 
 def _sides(module: Finding) -> np.ndarray:
-    inside = np.zeros_like(module.activity)
-    inside[module.samples] = 1
-    return standardised(inside)
+    return standardised(_masks([module.samples], len(module.activity))[0])
+
+
+def _masks(sets: Sequence[np.ndarray], size: int) -> np.ndarray:
+    masks = np.zeros((len(sets), size), np.float32)
+    for mask, members in zip(masks, sets, strict=True):
+        mask[members] = 1
+    return masks
+
+
+def likeness(findings: Sequence[Finding], shape: tuple[int, ...]) -> np.ndarray:
+    """For each two: the share of the smaller one's genes in both, times their splits' r squared."""
+    genes = _masks([each.genes for each in findings], shape[0])
+    genes, sizes = genes[:, genes.sum(axis=0) > 1], genes.sum(axis=1)
+    sides = standardised(_masks([each.samples for each in findings], shape[1]))
+    return genes @ genes.T / np.minimum.outer(sizes, sizes) * np.minimum((sides @ sides.T) ** 2, 1)
 
 
 class Taken:
@@ -57,9 +72,18 @@ class TakenModules(Taken):
         shared = self._shared_genes(genes)
         return bool((shared > SAME_GENES * (self._sizes + len(genes) - shared)).any())
 
+    def _nested(self, genes: np.ndarray) -> np.ndarray:
+        """Which findings have most of these genes, or lie mostly among them."""
+        return 2 * self._shared_genes(genes) > np.minimum(self._sizes, len(genes))
+
+    def is_restated(self, programme: Finding) -> bool:
+        """Whether an earlier finding makes the same split with much the same genes."""
+        splits = self._splits[self._nested(programme.genes)]
+        return bool((np.abs(splits @ _sides(programme)) > SAME_SAMPLES).any())
+
     def is_variant(self, module: Finding) -> bool:
         """A chance part of an earlier module is significant too, as is one with strays added."""
-        nested = 2 * self._shared_genes(module.genes) > np.minimum(self._sizes, len(module.genes))
+        nested = self._nested(module.genes)
         for index in np.flatnonzero(nested).tolist():
             is_inside = len(module.genes) < self._sizes[index]
             if (self._is_mere_part if is_inside else self._is_padded)(module, index):
@@ -93,7 +117,18 @@ class TakenModules(Taken):
             return True
         shared = len(np.intersect1d(module.samples, samples, assume_unique=True))
         has_same_samples = shared > SAME_SAMPLES * (len(module.samples) + len(samples) - shared)
-        return has_same_samples and self._holds[module.genes].any(axis=1).mean() > 1 - FEW_NEW
+        is_new = ~self._holds[module.genes].any(axis=1)
+        return has_same_samples and fits[is_new].sum() < FEW_NEW * fits.sum()
+
+    def is_mixture(self, programme: Finding) -> bool:
+        """Whether nearly all its genes follow the split of another of their findings far better.
+
+        Two cell types against two others is a clear split too, but it has no genes of its own.
+        """
+        rows = self._values[programme.genes]
+        others = (rows @ self._splits.T) ** 2 * self._holds[programme.genes, : len(self._splits)]
+        is_own = 2 * (rows @ _sides(programme)) ** 2 > others.max(axis=1)
+        return bool(is_own.mean() < FEW_NEW)
 
     def new_part(self, programme: Finding) -> tuple[np.ndarray | None, np.ndarray]:
         """What the two nearest splits or activities leave of its split, if much; and those two."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, filterfalse, islice
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from dmc.discovery.data import Data
 from dmc.discovery.finding import LEAST_GENES, Finding
 from dmc.discovery.modules import Branch, GeneTree, activity_of, as_finding
 from dmc.discovery.null import Null
+from dmc.discovery.order import in_turn, new_and_stable_first
 from dmc.discovery.programmes import best_programmes
 from dmc.discovery.repeats import TakenBlocks, TakenModules
 from dmc.discovery.search import Proposals
@@ -21,6 +22,7 @@ from dmc.preprocess.gene_view import standardised
 
 T = TypeVar("T")
 
+TOP = 300  # so many are always put in order, so that a shorter list is the start of this one
 FIRST_PROGRAMMES = 10
 PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
 PROGRAMME_PATIENCE = 25  # each costs a pass over the matrix
@@ -39,19 +41,12 @@ def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) 
     programmes = _passing(splits, selection.try_programme, PROGRAMME_PATIENCE)
     # So are the first programmes, or a branch with half the genes of one could take its place.
     programmes = chain(list(islice(programmes, FIRST_PROGRAMMES)), programmes)
+    programmes = filterfalse(selection.modules.is_mixture, programmes)
     modules = _passing(tree.branches(), lambda branch: selection.try_module(branch, tree))
-    return list(islice(_in_turn(programmes, modules, iter(blocks)), top))
-
-
-def _in_turn(
-    programmes: Iterator[Finding], modules: Iterator[Finding], blocks: Iterator[Finding]
-) -> Iterator[Finding]:
-    """Data hold far more modules than programmes, so the modules' share grows down the list."""
-    for turn in count():
-        found = [*islice(programmes, 1), *islice(modules, 1 + turn), *islice(blocks, 1)]
-        if not found:
-            return
-        yield from found
+    # A block that is simply on or off is a module too, and the clearest kind.
+    modules = chain((block for block in blocks if block.direction != "both"), modules)
+    turns = in_turn(programmes, modules, (block for block in blocks if block.direction == "both"))
+    return new_and_stable_first(list(islice(turns, max(top, TOP))), data.shape)[:top]
 
 
 def _passing(
@@ -72,9 +67,11 @@ class Selection:
     def __init__(self, data: Data, alpha: float, seed: int) -> None:
         self._data, self._needed = data, -math.log(alpha)
         self._null, self._resampler = Null(data), Resampler(data, seed)
-        self._modules, self._blocks = TakenModules(data.values), TakenBlocks(data.values)
+        self.modules, self._blocks = TakenModules(data.values), TakenBlocks(data.values)
 
     def try_programme(self, programme: Finding) -> Finding | None:
+        if self.modules.is_restated(programme):
+            return None
         # The genes of an earlier finding would make any split near its own significant.
         is_new = self._has_own_genes(programme) or self._divides_further(programme)
         if not (is_new and (found := self._confirm(programme))):
@@ -82,14 +79,14 @@ class Selection:
         return found._replace(stability=self._resampler.of_programme(found))
 
     def _has_own_genes(self, programme: Finding) -> bool:
-        own = self._modules.better_explained(programme)
+        own = self.modules.better_explained(programme)
         if own.all() or own.mean() < OWN_SHARE:
             return bool(own.all())
         return bool(self._evidence(programme.genes[own], programme.weights[own]))
 
     def _divides_further(self, programme: Finding) -> bool:
         """Whether some genes follow what is new in its split, as a subtype's do within its type."""
-        data, (new, known) = self._data, self._modules.new_part(programme)
+        data, (new, known) = self._data, self.modules.new_part(programme)
         if new is None:
             return False
         products = data.values @ np.vstack([new, known]).T
@@ -103,17 +100,17 @@ class Selection:
 
     def try_module(self, branch: Branch, tree: GeneTree) -> Finding | None:
         values, (genes, signs) = self._data.values, branch
-        if self._modules.has_same_genes(genes):
+        if self.modules.has_same_genes(genes):
             return None
         module = as_finding(values, genes, activity_of(values[genes], signs))
-        if not module or self._modules.is_variant(module) or not (found := self._confirm(module)):
+        if not module or self.modules.is_variant(module) or not (found := self._confirm(module)):
             return None
         return found._replace(stability=self._resampler.of_module(found, tree))
 
     def _confirm(self, module: Finding) -> Finding | None:
         if not (evidence := self._evidence(module.genes, module.weights)):
             return None
-        self._modules.add(module)
+        self.modules.add(module)
         return module._replace(evidence=evidence)
 
     def _evidence(self, genes: np.ndarray, weights: np.ndarray) -> float | None:
@@ -149,5 +146,5 @@ class Selection:
         self._blocks.add(block)
         if block.direction != "both":  # it is a module as well, which must not come again
             activity = standardised(data.values[genes].mean(axis=0))
-            self._modules.add(block._replace(activity=activity))
+            self.modules.add(block._replace(activity=activity))
         return block

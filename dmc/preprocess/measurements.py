@@ -82,8 +82,10 @@ def measurements(matrix: Matrix, reading: Reading, genes: np.ndarray) -> tuple[n
                 block = _without_wild(matrix.values[:, samples], reading.plausible, wild)
                 values[:, samples] = reading.encoding.decode(block)[genes]
         else:
+            takes_all = np.array_equal(genes, np.arange(matrix.shape[0]))  # then no copy is needed
             for rows in block_slices(values):
-                values[rows] = _without_wild(matrix.take(genes[rows]), reading.plausible, wild)
+                block = matrix.values[rows] if takes_all else matrix.take(genes[rows])
+                values[rows] = _without_wild(block, reading.plausible, wild)
     if reading.encoding:
         np.rint(values, out=values)
     warn_of_wild(found := np.concatenate([[], *wild]))
