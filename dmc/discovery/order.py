@@ -26,16 +26,18 @@ def in_turn(
         yield from found
 
 
-def new_and_stable_first(placed: Sequence[Placed], shape: tuple[int, ...]) -> list[Finding]:
+def new_and_stable_first(placed: Sequence[Placed], width: int) -> list[Finding]:
     """Each list keeps its places, and fills them by rank over merit.
 
     Merit is a finding's stability, times how little it repeats any of those before it.
     """
+    if not placed:
+        return []
     lists = np.array([number for number, _ in placed])
     findings = [finding for _, finding in placed]
     ranks = np.array([np.count_nonzero(lists[:at] == lists[at]) for at in range(len(lists))])
     stability = np.array([finding.stability for finding in findings])
-    alike, repeated = likeness(findings, shape), np.zeros(len(findings))
+    alike, repeated = likeness(findings, width), np.zeros(len(findings))
     order: list[int] = []
     for number in lists.tolist():
         keys = (ranks + HEAD_START) / (stability * (1 - repeated) + 0.01)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dmc.biclusters.ragged import Ragged
 from dmc.discovery.finding import Finding
 from dmc.discovery.modules import activity_of
 from dmc.preprocess.gene_view import standardised, unit_rows
@@ -16,23 +17,21 @@ KEPT_SHARE = 0.6  # of its correlation, without the nearest activity, if it has 
 FEW_NEW = 0.1  # a share, of genes or of variance, that adds nothing worth a finding
 
 
-def _sides(module: Finding) -> np.ndarray:
-    return standardised(_masks([module.samples], len(module.activity))[0])
+def _sides(module: Finding, width: int | None = None) -> np.ndarray:
+    inside = np.zeros(width or len(module.activity), np.float32)
+    inside[module.samples] = 1
+    return standardised(inside)
 
 
-def _masks(sets: Sequence[np.ndarray], size: int) -> np.ndarray:
-    masks = np.zeros((len(sets), size), np.float32)
-    for mask, members in zip(masks, sets, strict=True):
-        mask[members] = 1
-    return masks
-
-
-def likeness(findings: Sequence[Finding], shape: tuple[int, ...]) -> np.ndarray:
+def likeness(findings: Sequence[Finding], width: int) -> np.ndarray:
     """For each two: the share of the smaller one's genes in both, times their splits' r squared."""
-    genes = _masks([each.genes for each in findings], shape[0])
-    genes, sizes = genes[:, genes.sum(axis=0) > 1], genes.sum(axis=1)
-    sides = standardised(_masks([each.samples for each in findings], shape[1]))
-    return genes @ genes.T / np.minimum.outer(sizes, sizes) * np.minimum((sides @ sides.T) ** 2, 1)
+    from scipy.sparse import csr_array
+
+    sets = Ragged.from_lists([each.genes for each in findings])
+    genes = csr_array((np.ones(len(sets.items), np.float32), sets.items, sets.starts))
+    shared = (genes @ genes.T).toarray() / np.minimum.outer(sets.sizes, sets.sizes)
+    sides = np.array([_sides(each, width) for each in findings])
+    return shared * np.minimum((sides @ sides.T) ** 2, 1)
 
 
 class Taken:

@@ -46,7 +46,7 @@ def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) 
     # A block that is simply on or off is a module too, and the clearest kind.
     modules = chain((block for block in blocks if block.direction != "both"), modules)
     turns = in_turn(programmes, modules, (block for block in blocks if block.direction == "both"))
-    return new_and_stable_first(list(islice(turns, max(top, TOP))), data.shape)[:top]
+    return new_and_stable_first(list(islice(turns, max(top, TOP))), data.shape[1])[:top]
 
 
 def _passing(

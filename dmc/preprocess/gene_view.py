@@ -11,6 +11,7 @@ KEPT_SHARE, MOST_AXES = 0.6, 256  # the weakest principal components are nearly 
 DAMPING = 0.3  # of the mean eigenvalue: components below this are not blown up to full size
 EXACT_SAMPLES = 1000  # beyond this, the leading components are found by random projection
 TASK_CELLS = 4_000_000
+TASK_GENES = 8 * MOST_AXES  # at least, as each task also sends and gets a samples-by-axes matrix
 
 Product = Callable[[np.ndarray, tuple[slice, Any]], np.ndarray]
 
@@ -35,7 +36,7 @@ def gene_view(values: np.ndarray) -> GeneView:
 def gene_view_on(runner: Runner, shared: Shared[np.ndarray]) -> GeneView:
     """As `gene_view`, with the passes over the matrix as tasks."""
     height, width = shared.value.shape
-    step = max(1, TASK_CELLS // width)
+    step = max(TASK_GENES, TASK_CELLS // width)
 
     def over_genes(product: Product, factor: np.ndarray | None) -> Iterable[np.ndarray]:
         tasks = ((slice(start, start + step), factor) for start in range(0, height, step))

@@ -5,6 +5,8 @@ import pytest
 from scipy import sparse
 
 import dmc
+from dmc.discovery.finding import Finding
+from dmc.discovery.order import new_and_stable_first
 from tests.discovery.cases import (
     background,
     counts,
@@ -112,6 +114,26 @@ def test_a_block_on_one_side_says_which_and_comes_once(sign, direction):
     np.testing.assert_allclose(found.weights, 3.5, atol=0.7)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_two_types_against_two_others_are_no_finding_of_their_own(seed):
+    values = module(seed, height=0, shape=(600, 80))
+    for kind in range(4):
+        values[30 * kind : 30 * kind + 30, kind::4] += 2
+    assert sorted(discover(values).rows.sizes) == [30] * 4
+
+
+def test_a_repeat_and_an_unstable_finding_move_down_their_list():
+    def finding(genes, samples, stability=1.0):
+        return Finding("module", np.r_[genes], np.r_[samples], 0, 0, "on", True, 9.0, stability)
+
+    first, repeat = finding(slice(20), slice(10)), finding(slice(8), slice(10))
+    unstable, other_samples = finding(slice(30, 40), slice(5), 0.4), finding(slice(8), slice(8, 20))
+    of_another_list = finding(slice(50, 60), slice(3), 0.1)
+    placed = [(0, first), (1, of_another_list), (0, repeat), (0, unstable), (0, other_samples)]
+    expected = first, of_another_list, other_samples, unstable, repeat
+    assert list(map(id, new_and_stable_first(placed, 30))) == list(map(id, expected))
+
+
 def test_a_module_is_scored_in_a_second_cohort():
     change = np.resize([2, -2, 3], 30)
     scores = discover(module(change=change)).sample_scores(module(on=25, change=change)).iloc[0]
@@ -124,7 +146,7 @@ def test_the_simulated_signals_are_recovered():
         values, truth = make(0)
         result = discover(values)
         assert worst_match(result, truth) >= 0.85
-        assert len(result) <= len(truth) + 2
+        assert len(result) == len(truth)
 
 
 @needs_shared
@@ -132,10 +154,17 @@ def test_known_biology():
     findings = shared_script("findings")
     ecoli = findings.table("compendia/ecoli.tsv.gz")
     regulons = findings.gene_sets("compendia/ecoli_regulons.gmt", ecoli.index)
-    assert findings.matched(positions(discover(ecoli)), regulons, 300) >= 70
+    assert findings.matched(positions(discover(ecoli)), regulons, 300) >= 75
     assert not len(discover(np.random.default_rng(0).permuted(ecoli.to_numpy(), axis=1)))
     leukemia = positions(discover(findings.table("cohorts/leukemia.tsv.gz"), top=10))
     assert findings.subgroups(leukemia)["T"] > 0.95
     assert findings.subgroups(leukemia)["female"] > 0.85
     airway = findings.table("cohorts/airway.tsv.gz")
     assert findings.responders(positions(dmc.discover(airway)), airway.index) >= 90
+
+
+@needs_shared
+def test_the_first_ten_in_blood_hold_the_main_lineages():
+    cells, _ = shared_script("findings").blood_cells()
+    strongest = {gene for found in discover(cells, top=10) for gene in found.up_genes[:3]}
+    assert {"LYZ", "CD79A", "NKG7", "FCGR3A"} <= strongest

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 import dmc
+from dmc.biclusters.ragged import Ragged
 from dmc.discovery.blocks.evidence import Bets, _play, _round_profile
 from dmc.discovery.evidence import as_levels, play_genes
 from dmc.discovery.gene_choice import GeneChoice
-from tests.discovery.cases import background, discover, module, planted
+from dmc.io.convert import as_matrix
+from tests.discovery.cases import background, counts, discover, module, planted
 
+SCALING = {"pattern": "scaling"}
 CELLS = [[0.1, -1, 0.5, 2, -0.3, 40], [1, 1, 1, 0, 0, 1]]
 BATCHES = [[0] * 6, [0, 0, 1, 1, 1, 1]]
 
@@ -86,6 +89,17 @@ def test_mined_flat_genes_and_zeros_are_not_significant_but_a_pattern_is():
         assert (bicluster.scores["p_value"] < 1e-50) == is_planted
     assert (scored.scores["p_value"] < 1).sum() == 1
     assert "p_value" not in mined.scores
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_genes_that_escaped_uneven_dropouts_are_not_significant(seed):
+    random = np.random.default_rng(seed)
+    values = counts(random.normal(5, 1, (800, 1)), np.ones(60), seed)
+    values *= random.random(values.shape) > np.linspace(0.02, 0.5, 60)
+    rows, columns = np.flatnonzero(values[:, :8].all(axis=1)), np.arange(8)
+    sets = Ragged.from_lists([rows]), Ragged.from_lists([columns])
+    mined = dmc.Biclusters(as_matrix(values), *sets, method="mine", parameters=SCALING)
+    assert dmc.significance(mined).scores["p_value"].tolist() == [1]
 
 
 def test_an_empty_result_is_scored_and_anything_else_refused():
