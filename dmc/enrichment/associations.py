@@ -1,6 +1,6 @@
 """Which sample annotations go with each bicluster or cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ from scipy import sparse
 
 from dmc.enrichment.annotations import Annotations, Sheet, gather_annotations
 from dmc.enrichment.groups import Groups, Result, Source, open_result, sample_groups, score_batches
-from dmc.enrichment.ranks import centred_ranks, rank_tests
-from dmc.enrichment.statistics import BATCH, adjust, check_fdr, incidence, overlaps, upper_tail
+from dmc.enrichment.ranks import SortedRows, rank_tests, ranked
+from dmc.enrichment.statistics import BATCH, adjust, check_fdr, incidence, overlaps, p_values
 from dmc.enrichment.survival import log_rank_each
 
 COLUMNS = ["annotation", "kind", "test", "value", "inside", "outside", "correlation", "p_value"]
@@ -40,25 +40,34 @@ def associate(
     Returns
     -------
     DataFrame
-        A row for each association that passes. `value` is a level of a categorical
-        annotation, and "higher" or "lower" for a numeric one. Where `test` is "membership",
-        the group's samples were compared with the others: `inside` and `outside` are the
-        level's shares, or the medians. Where it is "score", its genes' mean level in each
-        sample was compared with the annotation, and `correlation` is Spearman's. Where it is
-        "log-rank", `value` is "shorter" or "longer" survival, and `inside` and `outside` are
-        the events observed over those expected.
+        A row for each association that passes. `annotation` and `kind` say what was tested.
+        `value` is a level of a categorical annotation, and "higher" or "lower" for a numeric
+        one. `p_value` and `fdr` are before and after correction. The rest depends on `test`:
+
+        - "membership" compares the group's samples with the others. `inside` and `outside`
+          are the level's shares, or the medians.
+        - "score" compares its genes' mean in each sample with the annotation. `correlation` is
+          Spearman's, and negative if the genes are low at that level.
+        - "log-rank" gives "shorter" or "longer" survival as `value`. `inside` and `outside`
+          are the events observed over those expected.
     """
     opened = open_result(result)
     return associations(opened, gather_annotations(opened.matrix, samples, survival), fdr)
 
 
-def associations(result: Result, annotations: Annotations, fdr: float) -> pd.DataFrame:
+def associations(
+    result: Result,
+    annotations: Annotations,
+    fdr: float,
+    scored: Iterable[tuple[int, np.ndarray]] | None = None,
+) -> pd.DataFrame:
+    """The table of `associate`. `scored` is the result's `score_batches`, if they are at hand."""
     check_fdr(fdr)
     groups = sample_groups(result)
     parts = list(membership_tests(groups, annotations, fdr))
     if annotations.names:
-        for first, scores in score_batches(result):
-            for table, count in score_tests(np.nan_to_num(scores), annotations, fdr):
+        for first, scores in score_batches(result) if scored is None else scored:
+            for table, count in score_tests(scores, annotations, fdr):
                 parts.append((table.assign(list=table["list"] + first), count))
     if not (found := [table for table, _ in parts if len(table)]):
         return pd.DataFrame(columns=[groups.noun, *COLUMNS, "fdr"])
@@ -75,7 +84,7 @@ def membership_tests(groups: Groups, annotations: Annotations, most: float) -> I
             table, count = level_tests(groups.members[:, known], levels[known], most)
             yield table.assign(annotation=name, kind="categorical", test="membership"), count
     for name, values in annotations.numeric.items():
-        if (known := groups.eligible & np.isfinite(values)).any():
+        if (known := groups.eligible & ~np.isnan(values)).any():
             table, count = number_tests(groups.members[:, known], values[known], most)
             yield table.assign(annotation=name, kind="numeric", test="membership"), count
     for name, survival in annotations.survival.items():
@@ -95,7 +104,8 @@ def two_sided(groups: sparse.csr_array) -> np.ndarray:
 
 def level_members(levels: pd.Categorical) -> tuple[sparse.csr_array, np.ndarray]:
     """Samples by levels, and the levels' names, for those that more than one sample has."""
-    members = incidence(np.arange(len(levels)), levels.codes, (len(levels), len(levels.categories)))
+    known = np.flatnonzero(levels.codes >= 0)
+    members = incidence(known, levels.codes[known], (len(levels), len(levels.categories)))
     repeated = members.sum(axis=0) > 1
     return members[:, repeated], levels.categories.to_numpy(object)[repeated]
 
@@ -110,7 +120,7 @@ def level_tests(groups: sparse.csr_array, levels: pd.Categorical, most: float) -
             "value": names[pairs["term"]],
             "inside": pairs["overlap"] / pairs["list_size"],
             "outside": (pairs["term_size"] - pairs["overlap"]) / (len(levels) - pairs["list_size"]),
-            "p_value": upper_tail(pairs, len(levels)),
+            "p_value": p_values(pairs, len(levels)),
         }
     )
     return table[table["p_value"] <= most], len(tested) * len(names)
@@ -119,7 +129,7 @@ def level_tests(groups: sparse.csr_array, levels: pd.Categorical, most: float) -
 def number_tests(groups: sparse.csr_array, values: np.ndarray, most: float) -> Tests:
     """Mann and Whitney's test of each group against the other samples."""
     tested = two_sided(groups)
-    correlation, p = rank_tests(groups[tested], centred_ranks(values)[None])
+    correlation, p = rank_tests(groups[tested], ranked(values))
     table = pd.DataFrame({"list": tested, "value": direction(correlation[0]), "p_value": p[0]})
     table = table[table["p_value"] <= most]
     inside, outside = medians(groups[table["list"].to_numpy()], values)
@@ -128,25 +138,23 @@ def number_tests(groups: sparse.csr_array, values: np.ndarray, most: float) -> T
 
 def score_tests(scores: np.ndarray, annotations: Annotations, most: float) -> Iterator[Tests]:
     """Rank tests of each group's scores, against each level and each number."""
-    all_ranks = centred_ranks(scores)
+    in_order = SortedRows(scores)
+    all_ranks = in_order.ranks(np.ones(scores.shape[1], bool))
 
-    def test(name: str, known: np.ndarray, weights: sparse.csr_array) -> tuple[pd.DataFrame, int]:
-        ranks = all_ranks if known.all() else centred_ranks(scores[:, known])
-        correlation, p = rank_tests(weights, ranks)
+    def test(name: str, known: np.ndarray, weights: sparse.csr_array) -> Tests:
+        correlation, p = rank_tests(weights, all_ranks if known.all() else in_order.ranks(known))
         group, row = np.nonzero(p <= most)
         found = {"correlation": correlation[group, row], "p_value": p[group, row], "row": row}
-        return pd.DataFrame({"list": group, **found}).assign(annotation=name, test="score"), p.size
+        return pd.DataFrame({"list": group, **found, "annotation": name, "test": "score"}), p.size
 
     for name, levels in annotations.categorical.items():
-        known = levels.codes >= 0
-        members, names = level_members(levels[known])
-        table, count = test(name, known, members.T)
+        members, names = level_members(levels)
+        table, count = test(name, levels.codes >= 0, members.T)
         if len(names) == len(levels.categories) == 2:  # one test, seen from both sides
             table, count = table[table["correlation"] > 0], count // 2
         yield table.assign(kind="categorical", value=names[table["row"]]), count
     for name, values in annotations.numeric.items():
-        known = np.isfinite(values)
-        table, count = test(name, known, sparse.csr_array(centred_ranks(values[known])[None]))
+        table, count = test(name, ~np.isnan(values), sparse.csr_array(ranked(values).centred))
         yield table.assign(kind="numeric", value=direction(table["correlation"].to_numpy())), count
 
 

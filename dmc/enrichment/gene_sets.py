@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -49,22 +50,23 @@ class GeneSetsBuilder:
     genes: dict[str, int] = field(default_factory=dict)
     terms: dict[object, int] = field(default_factory=dict)
     described: list[Term] = field(default_factory=list)
-    pairs: list[int] = field(default_factory=list)
+    pair_genes: list[int] = field(default_factory=list)
+    pair_terms: list[int] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
     synonyms: set[tuple[str, int]] = field(default_factory=set)
 
     def gene(self, name: str) -> int:
         return self.genes.setdefault(unversioned(name), len(self.genes))
 
-    def annotate(self, genes: Iterable[int], term: Term, key: object) -> None:
+    def annotate(self, genes: list[int], term: Term, key: object) -> None:
         index = self.terms.setdefault(key, len(self.terms))
         if index == len(self.described):
             self.described.append(term)
-        for gene in genes:
-            self.pairs += gene, index
+        self.pair_genes += genes
+        self.pair_terms += [index] * len(genes)
 
     def finish(self, needs_ontology: bool = False) -> GeneSets:
-        genes, terms = np.array(self.pairs, np.int64).reshape(-1, 2).T
+        genes, terms = (np.array(side, np.int32) for side in (self.pair_genes, self.pair_terms))
         uses = Counter(name for name, _ in self.synonyms)
         synonyms = {name: gene for name, gene in self.synonyms if uses[name] == 1}
         return GeneSets(
@@ -144,12 +146,13 @@ def is_slim(fields: list[str]) -> bool:
 
 def from_lists(sets: Iterable[NamedSet]) -> GeneSets:
     found = GeneSetsBuilder()
+    gene = cache(found.gene)  # a large collection names each gene hundreds of times
     for term, description, names in sets:
-        if genes := [found.gene(name) for name in names if name]:
+        if genes := list(map(gene, filter(None, names))):
             if description.lower() in ("", "na") or "://" in description:  # MSigDB's addresses
                 description = term
             # Two different sets that share a name stay two sets.
-            found.annotate(genes, (term, description, ""), key=(term, frozenset(genes)))
+            found.annotate(genes, (term, description, ""), key=(term, *sorted(set(genes))))
     return found.finish()
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special, stats
+from scipy import sparse
 
 from dmc.criteria import is_finite_number
+from dmc.enrichment.hypergeometric import log_chance, upper_tail
 from dmc.errors import InputError
 
 BATCH = 1_000_000  # pairs of a list and a term, or of a pair and an item, held at once
@@ -48,19 +49,13 @@ def overlaps(
     """
     total = members.shape[0]
     list_sizes, term_sizes = np.diff(lists.indptr), members.sum(axis=0)
-    log_factorial = special.gammaln(np.arange(1, total + 2))
-
-    def log_choose(n: np.ndarray | int, k: np.ndarray) -> np.ndarray:
-        return log_factorial[n] - log_factorial[k] - log_factorial[n - k]
-
     step = max(1, 4 * BATCH // max(1, members.shape[1]))
     for start in range(0, max(1, lists.shape[0]), step):
         shared = (lists[start : start + step] @ members).tocoo()
         drawn, marked = list_sizes[start + shared.row], term_sizes[shared.col]
         # A tail is at least any one of its terms, and its largest lies near the mean.
         peak = np.maximum(shared.data, drawn.astype(np.int64) * marked // total)
-        ways = log_choose(marked, peak) + log_choose(total - marked, drawn - peak)
-        bound = np.exp(ways - log_choose(total, drawn) - 1e-6)  # less a margin for rounding
+        bound = np.exp(log_chance(peak, drawn, marked, total) - 1e-6)  # less a margin for rounding
         columns = {
             "list": start + shared.row,
             "term": shared.col,
@@ -73,13 +68,10 @@ def overlaps(
         yield pd.DataFrame({name: column[possible] for name, column in columns.items()})
 
 
-def upper_tail(pairs: pd.DataFrame, total: int) -> np.ndarray:
-    """Each pair's hypergeometric p-value. SciPy is slow at it, so equal cases are asked once."""
-    counts = pairs[["overlap", "list_size", "term_size"]].to_numpy(np.int64).T
-    shape = tuple(counts.max(axis=1, initial=0) + 1)
-    distinct, case = np.unique(np.ravel_multi_index(tuple(counts), shape), return_inverse=True)
-    overlap, drawn, marked = np.unravel_index(distinct, shape)
-    return stats.hypergeom.sf(overlap - 1, total, marked, drawn)[case]
+def p_values(pairs: pd.DataFrame, total: int) -> np.ndarray:
+    """Of the pairs that `overlaps` gives."""
+    overlap, drawn, marked = pairs[["overlap", "list_size", "term_size"]].to_numpy().T
+    return upper_tail(overlap, drawn, marked, total)
 
 
 def enriched(lists: sparse.csr_array, members: sparse.csr_array, fdr: float) -> pd.DataFrame:
@@ -90,10 +82,13 @@ def enriched(lists: sparse.csr_array, members: sparse.csr_array, fdr: float) -> 
         batch[adjust(batch["bound"].to_numpy(), tests, batch["list"].to_numpy()) <= fdr]
         for batch in overlaps(lists, members, fdr)
     ).drop(columns="bound")
-    p = upper_tail(pairs, total)
+    p = p_values(pairs, total)
     pairs = pairs.assign(p_value=p, fdr=adjust(p, tests, pairs["list"].to_numpy()))
     passed = pairs[pairs["fdr"] <= fdr]
-    return passed.sort_values(["list", "p_value", "term_size", "term"], ignore_index=True)
+    fraction, exponent = np.frexp(passed["p_value"].to_numpy())
+    rounded = np.ldexp(fraction.round(9), exponent)  # so that equal p-values tie
+    order = np.lexsort((passed["term"], passed["term_size"], rounded, passed["list"]))
+    return passed.iloc[order].reset_index(drop=True)
 
 
 def shared_items(

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from dmc.enrichment.statistics import BATCH
 
-NORMAL_95 = float(stats.norm.isf(0.025))
+FEW_EVENTS = 10  # with fewer expected in a group, chi-squared gives too small a p-value
 
 
 class Survival(NamedTuple):
@@ -26,28 +26,27 @@ class Survival(NamedTuple):
         return np.isfinite(self.time)
 
 
+class Curve(NamedTuple):
+    """A value for each distinct time."""
+
+    time: np.ndarray
+    censored: np.ndarray  # how many follow-ups ended then with no event
+    survival: np.ndarray  # the share with no event, from then on
+
+
 class LogRank(NamedTuple):
     statistic: float  # chi-squared
     freedom: int
     p_value: float
+    least_expected: float  # events, in any group
 
 
-def kaplan_meier(survival: Survival) -> pd.DataFrame:
-    """A row for each time: `at_risk`, `events`, `censored`, and `survival` from then on.
-
-    `lower` and `upper` bound it at 95%, by Greenwood's variance on the log(-log) scale.
-    """
+def kaplan_meier(survival: Survival) -> Curve:
     time, event = survival.of(survival.known)
     times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
     events = np.bincount(place[event], minlength=len(times))
     at_risk = leaving[::-1].cumsum()[::-1]
-    share = np.cumprod(1 - events / at_risk)
-    variance = np.cumsum(events / (at_risk * np.maximum(at_risk - events, 1)))
-    falling = (share > 0) & (share < 1)
-    stretch = np.exp(NORMAL_95 * np.sqrt(variance) / -np.log(np.where(falling, share, 0.5)))
-    columns = {"time": times, "at_risk": at_risk, "events": events, "censored": leaving - events}
-    bounds = {"lower": share**stretch, "upper": share ** (1 / stretch)}
-    return pd.DataFrame({**columns, "survival": share, **bounds})
+    return Curve(times, leaving - events, np.cumprod(1 - events / at_risk))
 
 
 def log_rank(survival: Survival, labels: np.ndarray) -> LogRank:
@@ -56,21 +55,23 @@ def log_rank(survival: Survival, labels: np.ndarray) -> LogRank:
     labels = labels[used]
     risks = _Risks(survival.of(used))
     observed, shares = risks.of(sparse.csr_array(np.unique(labels)[:, None] == labels))
-    excess = observed - shares @ risks.events
+    expected = shares @ risks.events
+    excess, least = observed - expected, float(expected.min())
     covariance = np.diag(shares @ risks.spread) - (shares * risks.spread) @ shares.T
     variances, axes = np.linalg.eigh(covariance)
     free = variances > 1e-9
     if not free.any():
-        return LogRank(0.0, 0, 1.0)
+        return LogRank(0.0, 0, 1.0, least)
     statistic, freedom = ((excess @ axes[:, free]) ** 2 / variances[free]).sum(), int(free.sum())
-    return LogRank(float(statistic), freedom, float(stats.chi2.sf(statistic, freedom)))
+    return LogRank(float(statistic), freedom, float(special.chdtrc(freedom, statistic)), least)
 
 
 def log_rank_each(survival: Survival, groups: sparse.csr_array) -> pd.DataFrame:
     """Each group against the other samples. `groups` is groups by samples.
 
     `inside` and `outside` are the events observed over those expected; their ratio estimates the
-    hazard ratio.
+    hazard ratio. Chi-squared would make a certain finding of one patient with the first event,
+    so where few events are expected, the p-value is no less than an exact binomial test's.
     """
     risks, groups = _Risks(survival.of(survival.known)), groups[:, survival.known]
     figures, step = np.zeros((3, groups.shape[0])), max(1, BATCH // max(1, groups.shape[1]))
@@ -81,13 +82,22 @@ def log_rank_each(survival: Survival, groups: sparse.csr_array) -> pd.DataFrame:
     observed, expected, variance = figures
     total, tiny = risks.events.sum(), 1e-12
     statistic = np.where(variance > tiny, (observed - expected) ** 2 / variance.clip(tiny), 0)
+    p, few = special.chdtrc(1, statistic), np.minimum(expected, total - expected) < FEW_EVENTS
+    p[few] = np.maximum(p[few], binomial_tests(observed[few], expected[few], total))
     return pd.DataFrame(
         {
             "inside": observed / expected.clip(tiny),
             "outside": (total - observed) / (total - expected).clip(tiny),
-            "p_value": stats.chi2.sf(statistic, 1),
+            "p_value": p,
         }
     )
+
+
+def binomial_tests(observed: np.ndarray, expected: np.ndarray, total: int) -> np.ndarray:
+    """Two-sided p-values for so many of the `total` events."""
+    counts, shares = observed.astype(int), (expected / max(1, total)).clip(0, 1)
+    tails = special.bdtr(counts, total, shares), special.bdtrc(counts - 1, total, shares)
+    return (2 * np.minimum(*tails)).clip(max=1)
 
 
 class _Risks:

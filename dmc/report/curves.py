@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from dmc.enrichment.annotations import Annotations
-from dmc.enrichment.survival import Survival, kaplan_meier, log_rank
+from dmc.enrichment.survival import FEW_EVENTS, Survival, kaplan_meier, log_rank
 from dmc.report import tables
 from dmc.report.encoding import STEPS, as_bits, in_base_64
 
@@ -29,12 +29,14 @@ def survival_chart(annotations: Annotations, groups: Mapping[str, np.ndarray]) -
     ticks = [
         tick for tick in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, end) if tick <= end
     ]
-    titles = list(groups)
+    titles, test = list(groups), log_rank(survival, labels)
     return {
         "time": tables.name(name),
         "end": end,
         "ticks": ticks,
-        "p": tables.probability(log_rank(survival, labels).p_value),
+        "p": tables.probability(test.p_value),
+        "few_events": test.least_expected < FEW_EVENTS,
+        "points": POINTS,
         "curves": [
             {"name": titles[at], "group": at, **curve(survival.of(labels == at), end, ticks)}
             for at in present.tolist()
@@ -43,13 +45,13 @@ def survival_chart(annotations: Annotations, groups: Mapping[str, np.ndarray]) -
 
 
 def curve(survival: Survival, end: float, ticks: list[float]) -> dict[str, Any]:
-    table = kaplan_meier(survival)
-    points = np.round(table["time"].to_numpy() / end * POINTS).astype(int)
+    steps = kaplan_meier(survival)
+    points = np.round(steps.time / end * POINTS).astype(int)
     passed = np.searchsorted(points, np.arange(points[-1] + 1), "right")
-    shares = np.append(1, table["survival"])[passed]
+    shares = np.append(1, steps.survival)[passed]
     return {
         "shares": in_base_64(np.round(shares * STEPS).astype(np.uint8)),
-        "censored": as_bits(np.bincount(points, table["censored"]) > 0),
+        "censored": as_bits(np.bincount(points, steps.censored) > 0),
         "at_risk": [int((survival.time >= tick).sum()) for tick in ticks],
         "events": int(survival.event.sum()),
     }

@@ -68,6 +68,30 @@ def test_equals_scipy_one_test_at_a_time(width, decimals, monkeypatch):
     np.testing.assert_allclose(table["fdr"], table["p_value"].map(adjusted))
 
 
+@pytest.mark.parametrize("width", [30, 90])
+def test_samples_in_which_no_gene_was_measured_are_left_out_of_its_score_test(width):
+    values = np.random.default_rng(0).exponential(size=(8, width)) ** 3
+    values[:3, : width // 3] = values[2:5, -4:] = values[5:] = np.nan
+    result = result_of(width, [[11, 12]] * 6, values)
+    sites = np.repeat(list("xyz"), width // 3)
+    table = associate(result, pd.DataFrame({"site": sites}, result.matrix.samples), fdr=1)
+    found = table.query("test == 'score'").set_index(["bicluster", "value"])["p_value"]
+    assert found[0, "x"] == found[5, "y"] == 1
+    for index, scores in enumerate(sample_scores(result).to_numpy()[:5]):
+        known = ~np.isnan(scores)
+        assert found[index, "z"] == pytest.approx(mann_whitney(scores[known], sites[known] == "z"))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_number_that_most_samples_share_is_tested_exactly(sign):
+    """161,700 is the number of ways to place the three doses."""
+    result = result_of(100, [[0], range(3, 100), range(6)])
+    sheet = pd.DataFrame({"dose": sign * np.r_[1.5, 2, 1, [0] * 97]}, result.matrix.samples)
+    found = associate(result, sheet, fdr=1).query("test == 'membership'")
+    assert found["p_value"].tolist() == pytest.approx([2 * 3 / 100, 2 / 161_700, 2 * 20 / 161_700])
+    assert found["value"].tolist()[:2] == ["higher", "lower"][::sign]
+
+
 def test_finds_tumour_grade_in_a_shuffled_sheet_and_reports_strays(tmp_path, caplog):
     lines = [f"s{n};{'low' if n < 6 else 'high'};{n},5 years;P{n}" for n in range(13)]
     text = "\n".join(["sample;grade;age;patient", *lines[::-1], "ghost;low;1 years;P"])

@@ -4,6 +4,7 @@ from scipy import sparse, stats
 
 import dmc
 from dmc.enrichment import statistics
+from dmc.enrichment.hypergeometric import upper_tail
 from tests.enrichment import cases
 
 # (list, term): overlap, term size, p and FDR, from GOATOOLS 1.6.9 with relationships={"part_of"},
@@ -55,6 +56,17 @@ def test_agrees_with_gseapy():
     )
     ours = {(row.bicluster, int(row.term)): row.p_value for row in found.to_frame().itertuples()}
     assert ours == pytest.approx(GSEAPY, rel=1e-10)
+
+
+@pytest.mark.parametrize("total", [1, 7, 300, 60_000])
+def test_tails_equal_scipys(total):
+    rng = np.random.default_rng(total)
+    drawn, marked = np.round(total * rng.random((2, 200)) ** 3).astype(int)
+    near = rng.hypergeometric(marked, total - marked, drawn)
+    overlap = np.minimum(near * rng.choice([1, 1, 2, 9], 200), np.minimum(drawn, marked))
+    expected = stats.hypergeom.sf(overlap - 1, total, marked, drawn)
+    found = upper_tail(overlap, drawn, marked, total)
+    np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-300)
 
 
 def slowly(lists, members, fdr):

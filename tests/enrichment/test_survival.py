@@ -22,14 +22,14 @@ def sheet(**columns):
 @pytest.mark.parametrize("seed", range(5))
 def test_curves_and_tests_equal_scipys(seed):
     rng = np.random.default_rng(seed)
-    time, event, inside = rng.integers(0, 15, 60) * 1.0, rng.random(60) < 0.6, rng.random(60) < 0.4
+    time, event, inside = rng.integers(0, 15, 90) * 1.0, rng.random(90) < 0.6, rng.random(90) < 0.4
     sides = [stats.CensoredData.right_censored(time[m], ~event[m]) for m in (inside, ~inside)]
     survival, expected = Survival(time, event), stats.logrank(*sides).pvalue
     assert log_rank(survival, inside * 1).p_value == pytest.approx(expected)
     each = log_rank_each(survival, sparse.csr_array(inside[None]))
     assert each["p_value"][0] == pytest.approx(expected)
     curve = kaplan_meier(survival.of(inside))
-    np.testing.assert_allclose(curve["survival"], stats.ecdf(sides[0]).sf.evaluate(curve["time"]))
+    np.testing.assert_allclose(curve.survival, stats.ecdf(sides[0]).sf.evaluate(curve.time))
 
 
 @needs_shared
@@ -37,12 +37,21 @@ def test_nki_gives_what_lifelines_0_30_3_gives():
     table = pd.read_csv(DATA / "cohorts/breast_nki_samples.tsv", sep="\t")
     survival = Survival(table["os_days"].to_numpy(float), (table["os_event"] == 1).to_numpy())
     found = log_rank(survival, pd.factorize(table["pam50_computed"])[0])
-    assert found == pytest.approx((16.011786925888234, 4, 0.0030033880705762827))
+    assert found[:3] == pytest.approx((16.011786925888234, 4, 0.0030033880705762827))
     basal = (table["pam50_computed"] == "Basal").to_numpy()
     assert log_rank(survival, basal * 1).p_value == pytest.approx(0.01059216493757207)
-    at_five_years = kaplan_meier(survival.of(basal)).query("time <= 1826").iloc[-1]
-    expected = [0.7333333333333334, 0.43620820235527236, 0.8905199314372404]
-    assert at_five_years[["survival", "lower", "upper"]].tolist() == pytest.approx(expected)
+    curve = kaplan_meier(survival.of(basal))
+    assert curve.survival[curve.time <= 1826][-1] == pytest.approx(0.7333333333333334)
+
+
+@pytest.mark.parametrize(("size", "events"), [(1, 50), (4, 50), (15, 5), (15, 50)])
+def test_small_groups_pass_no_more_often_than_their_p_value_says(size, events):
+    """Chi-squared alone gives p = 1e-34 to the one patient with the first event."""
+    rng = np.random.default_rng(0)
+    survival = Survival(rng.exponential(size=150), np.arange(150) < events)
+    groups = rng.permuted(np.tile(np.arange(150) < size, (10_000, 1)), axis=1)
+    p = log_rank_each(survival, sparse.csr_array(groups))["p_value"]
+    assert (p < 0.001).mean() <= 0.001 and p.min() < 0.05
 
 
 def test_nothing_differs_without_events_or_groups():
@@ -63,9 +72,8 @@ def test_events_as_sheets_write_them(words):
     assert found[["annotation", "test", "value"]].to_numpy().tolist() == [
         ["t", "log-rank", "shorter"]
     ]
-    assert found["p_value"][0] == pytest.approx(
-        log_rank(Survival(TIMES * 1.0, EVENTS), np.arange(40) // 20).p_value
-    )
+    first = sparse.csr_array([np.arange(40) < 20])
+    assert found["p_value"][0] == log_rank_each(Survival(TIMES * 1.0, EVENTS), first)["p_value"][0]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,6 @@ function componentsFigure(content) {
 }
 
 function survivalFigure(file, chart, palette) {
-  const POINTS = 250; // as in curves.py
   const draw = (room) => {
     const width = Math.min(room, 620), top = 8, bottom = 220, right = width - 18;
     const left = Math.max(56, widthOf(...chart.curves.map(({ name }) => name)) + 22);
@@ -45,16 +44,17 @@ function survivalFigure(file, chart, palette) {
       label(2, bottom + 34, "At risk", "start", { "font-weight": "bold" }),
       chart.curves.map((curve, line) => {
         const heights = Array.from(bytesOf(curve.shares), (level) => y(level / STEPS));
-        const steps = heights.map((height, at) => (height === heights[at - 1] ? "" : `H${x(at / POINTS)}V${height}`));
-        const marks = membersOf(curve.censored).map((at) => `M${x(at / POINTS)} ${heights[at] - 3}v6`);
+        const steps = heights.map((height, at) => (height === heights[at - 1] ? "" : `H${x(at / chart.points)}V${height}`));
+        const marks = membersOf(curve.censored).map((at) => `M${x(at / chart.points)} ${heights[at] - 3}v6`);
         const row = bottom + 34 + LINE * (line + 1);
         return [
-          stroke(`M${left} ${top}${steps.join("")}H${x((heights.length - 1) / POINTS)}`, colourOf(curve),
+          stroke(`M${left} ${top}${steps.join("")}H${x((heights.length - 1) / chart.points)}`, colourOf(curve),
             { class: "curve", "stroke-width": 2 }),
           stroke(marks.join(""), colourOf(curve)), label(2, row, curve.name),
           curve.at_risk.map((count, at) => label(xOf(chart.ticks[at]), row, String(count), "middle"))];
       }), keys.node);
   };
   return figure(file, "Kaplan-Meier curves. A tick marks a follow-up that ended with no event. "
-    + "This p is not corrected for other tests, or for other risk factors.", draw);
+    + "This p is not corrected for other tests, or for other risk factors."
+    + (chart.few_events ? " Few events are expected in one group, so it may be far too small." : ""), draw);
 }
