@@ -95,8 +95,6 @@ def load(folder: str | PathLike[str]) -> tuple[dict[str, Any], np.ndarray]:
     """The fields of a `Biclusters`, and its stored spreads."""
     run, matrix = folders.read_bicluster_run(folder), folders.load_matrix(folder)
     with folders.reading(folder, folders.RUN):
-        if run["format_version"] == 1:
-            run = _from_format_1(run)
         fields = {name: run[name] for name in RUN_FIELDS}
         check_pattern(run["parameters"]["pattern"])
         count, weighted = int(run["metrics"]["clusters"]), run["weighted"]
@@ -127,10 +125,6 @@ def load(folder: str | PathLike[str]) -> tuple[dict[str, Any], np.ndarray]:
         scores = {k: np.array(v, float if None in v else None) for k, v in figures.items()}
     fields["preprocessed"] = load_preprocessed(folder, matrix)
     return {**fields, "matrix": matrix, "scores": scores}, spreads
-
-
-def _from_format_1(run: dict[str, Any]) -> dict[str, Any]:
-    return {**run, "ranked": run["method"] == "discover", "weighted": False, "facts": []}
 
 
 def _checked_sets(side: str, sizes: array[int], items: array[int], size: int) -> Ragged:

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,8 +61,8 @@ class Verification:
 def verify(folder: folders.Folder) -> Verification:
     """Check every stored bicluster against the stored matrix.
 
-    Mined biclusters must meet the thresholds and be maximal. Merged and discovered ones promise
-    only their spread. That none is missing cannot be checked without searching again.
+    Each must have its stored spread and, unless merged, meet any thresholds that the result states.
+    Mined ones must also be maximal. That none is missing cannot be checked without searching again.
     """
     run, matrix = folders.read_bicluster_run(folder), folders.load_matrix(folder)
     check_memory(math.prod(matrix.shape) * BYTES_PER_CELL, "verifying this matrix")
@@ -82,14 +82,33 @@ def verify(folder: folders.Folder) -> Verification:
     return Verification(checker.count, checker.exact, complete, found)
 
 
+class _Claims(NamedTuple):
+    """What a result says of its biclusters, besides their spreads."""
+
+    order: bool
+    thresholds: bool
+    maximality: bool
+    min_rows: int
+    min_cols: int
+
+    @classmethod
+    def of(cls, run: dict[str, Any]) -> "_Claims":
+        stated = run["parameters"]
+        # Planted biclusters state thresholds too, but only an exact search rules out larger ones.
+        maximality = run["method"] == "mine"
+        thresholds = maximality or "epsilon" in stated
+        sizes = (stated["min_rows"], stated["min_cols"]) if thresholds else (0, 0)
+        order = not run["ranked"] and "selected_from" not in run["notes"]
+        return cls(order, thresholds, maximality, *sizes)
+
+
 class _Checker:
     def __init__(self, matrix: Matrix, run: dict[str, Any]) -> None:
         parameters = run["parameters"]
-        self.mined, self.scaling = run["method"] == "mine", parameters["pattern"] == "scaling"
-        self.ordered = self.mined and "selected_from" not in run["notes"]
-        self.least = (parameters["min_rows"], parameters["min_cols"]) if self.mined else (0, 0)
+        self.scaling = parameters["pattern"] == "scaling"
+        self.claims = _Claims.of(run)
         self.definition = Definition.of(matrix.values, parameters)
-        self.request = parameters if self.mined else {}
+        self.request = parameters
         self.earlier: list[tuple[set[int], set[int]]] = []  # only with `top`
         self.genes, self.samples = matrix.genes.tolist(), matrix.samples.tolist()
         self.faults: dict[str, list[int]] = defaultdict(list)
@@ -113,17 +132,17 @@ class _Checker:
             rows, columns = record["rows"], record["columns"]
             if _are_positions(rows, len(self.genes)) and _are_positions(columns, len(self.samples)):
                 self._check_listing(index, record)
-                exact = self.mined and not record["merged"]
-                if exact:
+                strict = self.claims.thresholds and not record["merged"]
+                if strict:
                     self._check_request(index, record)
-                alike[len(rows), len(columns), exact].append((index, record))
+                alike[len(rows), len(columns), strict].append((index, record))
             else:
                 self.faults["positions"].append(index)
         self.count += len(records)
-        for (height, width, exact), group in alike.items():
+        for (height, width, strict), group in alike.items():
             step = 1 + STACK_CELLS // max(height * width, len(self.genes), len(self.samples))
             for first in range(0, len(group), step):
-                self._check_stack(dict(group[first : first + step]), exact)
+                self._check_stack(dict(group[first : first + step]), strict)
 
     def _check_listing(self, index: int, record: Record) -> None:
         rows, columns = record["rows"], record["columns"]
@@ -133,7 +152,7 @@ class _Checker:
         for name, failed in (
             ("names", names != (record["genes"], record["samples"])),
             ("repeats", digest in self.seen),
-            ("order", self.ordered and key < self.last_key),
+            ("order", self.claims.order and key < self.last_key),
         ):
             if failed:
                 self.faults[name].append(index)
@@ -155,7 +174,7 @@ class _Checker:
                 self.faults["top"].append(index)
             self.earlier.append((rows, columns))
 
-    def _check_stack(self, records: dict[int, Record], exact: bool) -> None:
+    def _check_stack(self, records: dict[int, Record], strict: bool) -> None:
         rows, columns, stored = (
             np.array([record[field] for record in records.values()], kind).T
             for field, kind in (("rows", np.intp), ("columns", np.intp), ("spread", float))
@@ -167,8 +186,8 @@ class _Checker:
         # A spread among huge cells depends, in its last digits, on the order of subtracting.
         noise = 1e-9 + 4e-15 * np.nan_to_num(self.definition.largest_cells(rows, columns))
         failures = {"spread": ~np.isclose(stored, real, rtol=1e-9, atol=noise)}
-        if exact:
-            self.exact += len(records)
+        if strict:
+            self.exact += len(records) if self.claims.maximality else 0
             failures |= self._against_definition(rows, columns)
         indices = np.array(list(records))
         for name, failed in failures.items():
@@ -182,10 +201,12 @@ class _Checker:
         if change := self.request.get("min_change"):
             window = np.log1p(change) if self.scaling else change
             broken["min_change"] = definition.unchanging(rows, columns, window)
-        small = len(rows) < self.least[0] or len(columns) < self.least[1]
-        grows = definition.extendable(rows, columns)
-        grows |= definition.transposed().extendable(columns, rows)
-        return {**broken, "sizes": np.full(len(valid), small), "maximality": valid & grows}
+        if self.claims.maximality:
+            grows = definition.extendable(rows, columns)
+            grows |= definition.transposed().extendable(columns, rows)
+            broken["maximality"] = valid & grows
+        small = len(rows) < self.claims.min_rows or len(columns) < self.claims.min_cols
+        return {**broken, "sizes": np.full(len(valid), small)}
 
 
 def _are_positions(positions: list[int], size: int) -> bool:

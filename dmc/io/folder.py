@@ -198,9 +198,12 @@ def read_run(folder: Folder) -> dict[str, Any]:
 
 
 def read_bicluster_run(folder: Folder) -> dict[str, Any]:
+    """As `read_run`, with the fields that format 1 lacks."""
     run = read_run(folder)
     if BICLUSTERS not in run["files"]:
         raise InputError(f"{folder} holds a result of dmc {run['method']}, not biclusters")
+    if run["format_version"] == 1:
+        run |= {"ranked": run["method"] == "discover", "weighted": False, "facts": []}
     return run
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from dmc.biclusters.verify import verify
-from dmc.datasets import paper_example
+from dmc.datasets import paper_example, simulate
 from tests.biclusters.naive import FIGURE_1, in_order, result_of
 
 PAPER = {"epsilon": 0.01, "min_rows": 3, "min_cols": 3}
@@ -117,14 +117,29 @@ def test_small_biclusters_fail(tmp_path, name, small):
     assert verify(tmp_path).faults == {"sizes": small}
 
 
-@pytest.mark.parametrize("fields", [{"merged": [True]}, {"method": "discover"}])
+@pytest.mark.parametrize(
+    "fields", [{"merged": [True], "parameters": PAPER}, {"method": "discover"}]
+)
 def test_merged_and_discovered_ones_promise_only_their_spread(tmp_path, fields):
-    result = result_of(paper_example(), [([0, 1, 3], [0, 1, 6])], parameters=PAPER, **fields)
+    result = result_of(paper_example(), [([0, 1, 3], [0, 1, 6])], **fields)
     result.save(tmp_path)
     assert result[0].spread == pytest.approx(1.75)
     assert verify(tmp_path) and verify(tmp_path).exact == 0
     edit(lambda records: records[0].update(spread=0.01))(tmp_path)
     assert verify(tmp_path).faults == {"spread": [0]}
+
+
+def test_any_result_is_held_to_its_thresholds_and_order_but_need_not_be_maximal(tmp_path):
+    pairs = [([0, 2, 6], [1, 4, 6]), ([0, 1, 3], [0, 1, 6])]  # part of a bicluster, and none
+    result_of(paper_example(), pairs, "planted", PAPER).save(tmp_path)
+    assert verify(tmp_path).faults == {"order": [1], "cells": [1], "coherence": [1]}
+
+
+@pytest.mark.parametrize("pattern", ["scaling", "shifting"])
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_a_simulated_truth_verifies(tmp_path, pattern, noise):
+    simulate(pattern=pattern, noise=noise).truth.save(tmp_path)
+    assert verify(tmp_path)
 
 
 def test_float32_has_the_wider_slack(tmp_path):
