@@ -17,16 +17,15 @@ CAP_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 def check_size(genes: int, samples: int, *, bytes_per_cell: int = 8) -> None:
     """Refuse a matrix that is past the size limit, or that memory cannot hold."""
+    check_sides(genes, samples)
     matrix = f"a matrix of {genes:,} x {samples:,}"
-    if genes * samples > MAX_CELLS or max(genes, samples) > MAX_SIDE:
-        raise InputError(
-            f"{matrix} is past the size limit of {MAX_CELLS:,} cells and {MAX_SIDE:,} on a side"
-        )
+    if genes * samples > MAX_CELLS:
+        raise InputError(f"{matrix} is past the size limit of {MAX_CELLS:,} cells")
     check_memory(genes * samples * bytes_per_cell, matrix, "keep fewer genes or samples")
 
 
 def check_sides(genes: int, samples: int) -> None:
-    """The limit for sparse data, whose absent cells cost nothing."""
+    """The only limit on sparse data, whose absent cells cost nothing."""
     if max(genes, samples) > MAX_SIDE:
         raise InputError(
             f"a matrix of {genes:,} x {samples:,} is past the size limit of {MAX_SIDE:,} on a side"

@@ -80,7 +80,7 @@ def _names(names: "pd.Index[Any]") -> str:
 
 def _value_facts(matrix: Matrix) -> dict[str, str]:
     cells, (height, width) = matrix.cells, matrix.shape
-    gaps_by_gene, gaps_by_sample = count_missing(matrix)
+    gaps_by_gene, gaps_by_sample = _count_missing(matrix)
     zeros = height * width - cells.size  # those that sparse data leave out
     least, largest = (
         end.reduce(cells, axis=None, initial=0 if zeros else np.nan) for end in (np.fmin, np.fmax)
@@ -103,16 +103,14 @@ def _value_facts(matrix: Matrix) -> dict[str, str]:
     }
 
 
-def count_missing(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
+def _count_missing(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of missing cells by gene and by sample."""
     height, width = matrix.shape
     if matrix.is_sparse:
         places = np.flatnonzero(np.isnan(matrix.data.data))
-        rows, columns = (
-            matrix.data.indices[places],
-            matrix.data.indptr.searchsorted(places, "right"),
-        )
-        return np.bincount(rows, minlength=height), np.bincount(columns - 1, minlength=width)
+        rows = matrix.data.indices[places]
+        columns = matrix.data.indptr.searchsorted(places, "right") - 1
+        return np.bincount(rows, minlength=height), np.bincount(columns, minlength=width)
     by_gene, by_sample = [], np.zeros(width, np.int64)
     for block in row_blocks(matrix.values):
         gaps = np.isnan(block)
