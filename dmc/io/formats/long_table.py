@@ -1,7 +1,6 @@
 """Tables with a row for each gene and sample, which are turned into a matrix."""
 
 import logging
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -106,15 +105,18 @@ def widened(matrix: Matrix, layout: Layout, options: ReadOptions, is_long: bool)
         "Read as one row for each gene and sample: genes in %s, samples in %s, values in %s",
         *map(shown, [str(grid.genes.name), str(grid.samples.name), grid.values[0]]),
     )
-    (rows, genes_found), (columns, samples) = grid.genes.factorize(), grid.samples.factorize()
-    values = np.full((len(genes_found), len(samples)), np.nan)
+    return _pivoted(table, grid)
+
+
+def _pivoted(table: pd.DataFrame, grid: Grid) -> Matrix:
+    (rows, genes), (columns, samples) = grid.genes.factorize(), grid.samples.factorize()
+    values = np.full((len(genes), len(samples)), np.nan)
     values[rows, columns] = table[grid.values[0]]
     gene_info, sample_info = (
         frame_info(table.loc[~names.duplicated(), fields].convert_dtypes())
         for names, fields in [(grid.genes, grid.gene_fields), (grid.samples, grid.sample_fields)]
     )
-    wide = replace(matrix, data=values, genes=genes_found, samples=samples)
-    return replace(wide, gene_info=gene_info, sample_info=sample_info)
+    return Matrix(values, genes, samples, gene_info, sample_info)
 
 
 def _may_be_long(names: list[str], options: ReadOptions) -> bool:
