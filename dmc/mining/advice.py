@@ -10,12 +10,12 @@ from dmc.io.scale import detect_scale
 from dmc.matrix import Matrix
 from dmc.mining.findings import Batch
 from dmc.mining.request import Request
-from dmc.mining.shifting import LARGEST_LOG, Shifting
+from dmc.mining.shifting import FLOAT_LOG_LIMIT, Shifting
 
 log = logging.getLogger(__name__)
 
 NOTABLE_ZEROS = 0.005  # share of cells
-FLAT_WINDOWS = 3  # a gene that changes by fewer follows any pattern about as well as none
+FLAT_WINDOWS = 3  # a gene whose values span fewer windows counts as flat
 CELLS_JUDGED = 3000
 SAMPLE = 200  # biclusters
 
@@ -34,7 +34,8 @@ def warn_of_unsuited_values(matrix: Matrix, criteria: Criteria) -> None:
 
 def about_huge_cells(shifting: Shifting) -> str:
     """Empty unless some cells are so large that allowing for their rounding blunts the search."""
-    if not 0 < shifting.thresholds.window < shifting.margin or shifting.largest <= LARGEST_LOG:
+    is_blunted = 0 < shifting.thresholds.window < shifting.margin
+    if not is_blunted or shifting.largest <= FLOAT_LOG_LIMIT:
         return ""
     return (
         f"cells as large as {shifting.largest:.3g} are too coarse for this tolerance, and slow the"
@@ -70,19 +71,13 @@ def change_against_flat(matrix: Matrix, criteria: Criteria, found: Batch) -> flo
     flat = FLAT_WINDOWS * window(criteria.epsilon, criteria.pattern)
     if np.median(changes) > flat:
         return None
-    # At least twofold, taking shifting values for log2, unless the data are on a smaller scale.
-    change = max(
-        float(np.expm1(min(flat, 700))) if scaling else flat, min(1.0, _reach(matrix, scaling))
-    )
+    if scaling:
+        change = max(float(np.expm1(min(flat, 700))), 1.0)  # at least twofold
+    else:  # the same for log2, unless the data are on a smaller scale
+        span = float(np.fmax.reduce(matrix.values, None) - np.fmin.reduce(matrix.values, None))
+        change = max(flat, min(1.0, span / 10))
     change = float(f"{change:.2g}")
     return change if change > (criteria.min_change or 0) else None
-
-
-def _reach(matrix: Matrix, scaling: bool) -> float:
-    values = matrix.values
-    return (
-        1.0 if scaling else float(np.fmax.reduce(values, None) - np.fmin.reduce(values, None)) / 10
-    )
 
 
 def what_to_loosen(matrix: Matrix, request: Request) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -68,7 +69,7 @@ class Estimate:
         return "\n".join(lines).strip()
 
 
-def _worded(figures: Range, form: Any) -> str:
+def _worded(figures: Range, form: Callable[[float], str]) -> str:
     if figures.high == math.inf:
         return (
             f"at least {form(figures.low)}" if figures.low else "none were seen, but some may exist"

@@ -17,8 +17,9 @@ def largest_usable_size(
     """A size beyond which no cell can be in a shifting bicluster."""
     if largest <= HARMLESS_WINDOWS * window:
         return largest
-    spread = np.outer(np.sqrt([2, 3]), np.arange(SAMPLE)) % 1 * np.array(values.shape)[:, None]
-    sample = np.nan_to_num(np.abs(values[tuple(spread.astype(int))]))
+    # Multiples of irrational numbers spread evenly over the matrix, with no random generator.
+    places = np.outer(np.sqrt([2, 3]), np.arange(SAMPLE)) % 1 * np.array(values.shape)[:, None]
+    sample = np.nan_to_num(np.abs(values[tuple(places.astype(int))]))
     ordinary = max(HARMLESS_WINDOWS * window, UNUSUAL * float(np.quantile(sample, 0.9)))
     if largest <= ordinary or not ordinary:
         return largest

@@ -14,7 +14,8 @@ FIRST_REVIEW_SECONDS = 0.25
 GAIN = 3  # how many times quicker another route must look
 SAMPLING_SHARE, MOST_SAMPLING_SECONDS = 0.1, 1.0  # for each route, of the work so far
 LEAST_TRIALS = 5
-GLOOMIEST = 1000  # times its work so far, that a route is taken to need: its turn must come again
+# A route that is left is taken to need at most so many times its work so far, so it can come back.
+MOST_WORK_LEFT = 1000
 
 
 class RouteChoice:
@@ -41,12 +42,12 @@ class RouteChoice:
         best = min(others, key=others.__getitem__, default=None)
         if best is None or GAIN * others[best] >= left:
             return None
-        # The pace so far can be far too gloomy. Trust samples, unless the work has belied them.
+        # The pace can overstate what is left. Trust samples, unless the work done exceeds them.
         if (sampled := self._sampled_seconds(current, least_area, math.inf)) > spent / GAIN:
             left = min(left, max(sampled - spent, spent))
         if GAIN * others[best] >= left:
             return None
-        self._set_aside[current] = min(left, spent * GLOOMIEST)
+        self._set_aside[current] = min(left, spent * MOST_WORK_LEFT)
         self._next_review = self._spent[best] + max(FIRST_REVIEW_SECONDS, min(others[best], spent))
         return best
 

@@ -20,7 +20,8 @@ from dmc.mining.sides import should_transpose
 
 ROUTES = SAMPLES, GENES, TAILS = ("samples", "genes", "tails")
 GOLDEN_RATIO = 0.6180339887498949
-LAYOUT_SECONDS, SEED_SECONDS = 1e-8, 1e-10  # for a cell; for a gene of a seed, at the very least
+LAYOUT_SECONDS = 1e-8  # for each cell
+SEED_SECONDS = 1e-10  # for each gene of a seed pair, at the very least
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Routes:
 
     def __getitem__(self, name: str) -> Route:
         if name not in self._routes:
-            self._routes[name] = Route(self._pose(name), transposed=name == GENES)
+            self._routes[name] = Route(self._problem(name), transposed=name == GENES)
         return self._routes[name]
 
     def least_seconds(self, name: str) -> float:
@@ -86,7 +87,7 @@ class Routes:
         seeding = self._seeding(name)["seed_starts"][-1] * (length + 100) * SEED_SECONDS
         return float(seeding + len(self._rows) * len(self._columns) * LAYOUT_SECONDS)
 
-    def _pose(self, name: str) -> Problem:
+    def _problem(self, name: str) -> Problem:
         shifting, criteria, transposed = self.shifting, self._criteria, name == GENES
         genes, columns, thresholds = self._rows, self._columns, shifting.thresholds
         required_genes, required_columns = criteria.with_rows, criteria.with_columns
@@ -119,12 +120,12 @@ class Routes:
     def _seeding(self, name: str) -> dict:
         criteria = self._criteria
         if name == GENES:
-            return _seeding(self._members, criteria.min_rows, len(criteria.with_rows), False)
+            return _seed_fields(self._members, criteria.min_rows, len(criteria.with_rows), False)
         required = len(criteria.with_columns)
-        return _seeding(len(self._columns), criteria.min_cols, required, name == TAILS)
+        return _seed_fields(len(self._columns), criteria.min_cols, required, name == TAILS)
 
 
-def _seeding(columns: int, min_columns: int, required: int, from_tails: bool) -> dict:
+def _seed_fields(columns: int, min_columns: int, required: int, from_tails: bool) -> dict:
     """The fields of a `Problem` that `kernels/seeds.py` explains."""
     # Shuffled, so that any stretch of the seeds is a fair sample of the work.
     firsts, halves = np.argsort(np.arange(columns) * GOLDEN_RATIO % 1, kind="stable"), 1

@@ -10,7 +10,7 @@ from dmc.errors import InputError, option
 from dmc.mining.outliers import largest_usable_size
 
 LARGEST = 1e150  # differences of larger values could overflow
-LARGEST_LOG = 745.0
+FLOAT_LOG_LIMIT = 745.0  # no float64 has a natural log of greater size
 
 
 class Thresholds(NamedTuple):
@@ -49,7 +49,7 @@ class Shifting:
             if min(extremes.min(initial=0), criteria.zero_as or 0) < 0:
                 widest = max(x for x in (coherence, row, column) if x < math.inf)
                 self.sign_step = 2 * _log_span(values, criteria.zero_as) + widest + 1
-            self.largest = LARGEST_LOG + self.sign_step
+            self.largest = FLOAT_LOG_LIMIT + self.sign_step
         else:
             self.largest = float(np.abs(extremes).max(initial=0))
             if self.largest > LARGEST:
@@ -58,10 +58,9 @@ class Shifting:
                     f" with {option('missing', ...)} when reading it"
                 )
             sizes = criteria.min_rows, criteria.min_cols
-            if (
-                of_use := largest_usable_size(values, self.largest, coherence, *sizes)
-            ) < self.largest:
-                self.largest = self._ceiling = of_use
+            usable = largest_usable_size(values, self.largest, coherence, *sizes)
+            if usable < self.largest:
+                self.largest = self._ceiling = usable
         self.rounding_floor, self.rounding_share = rounding(values.dtype, criteria.pattern)
         self.margin = 8 * (self.rounding_floor + self.rounding_share * self.largest) + 1e-290
         # Either delta also bounds coherence, and a narrower window makes a faster search.

@@ -19,9 +19,9 @@ POOL_ITEMS = 2**23  # rows and columns, in all
 
 
 class TopFindings:
-    """Takes the place of `AllFindings`."""
+    """Has the methods of `AllFindings`, and keeps only what may be among the best."""
 
-    fullness = 0.0
+    fullness = 0.0  # `max_clusters` does not apply
 
     def __init__(self, top: int, shape: tuple[int, int]) -> None:
         self._top, self._shape = top, shape

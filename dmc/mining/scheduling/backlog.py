@@ -6,7 +6,7 @@ from dmc.mining.top import TopFindings
 
 LEAST_GUESSING_SHARE = 0.2
 FIRST_GUESS_SECONDS = 1e-4  # and doubling, so that a search of milliseconds is not held up
-PATIENCE = 4  # guessing gets half the time, for so many times as long as it took to last improve
+PATIENCE = 4  # if guess n last improved the best, guessing gets half the time until guess 4 n
 
 
 class Backlog:

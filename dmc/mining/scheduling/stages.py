@@ -28,7 +28,7 @@ from dmc.mining.routes import Route
 from dmc.mining.scheduling.tasks import Task
 
 EFFORT_PER_SECOND = 4 * 10**9  # roughly
-LOOKS = 10  # at the clock, in a slice
+CLOCK_CHECKS_PER_SLICE = 10
 SEEDS_AT_ONCE = 2**14
 NO_PATH = np.zeros((0, 3), np.int64)
 LOST_PLACE = (
@@ -61,7 +61,7 @@ class Clock:
     """Times a slice. Compiling and getting back to a task's place do not count."""
 
     def __init__(self, seconds: float) -> None:
-        self.effort = int(seconds * EFFORT_PER_SECOND / LOOKS) + 1
+        self.effort = int(seconds * EFFORT_PER_SECOND / CLOCK_CHECKS_PER_SLICE) + 1
         self._deadline = time.perf_counter() + seconds
         self._started = time.thread_time()
 

@@ -8,6 +8,7 @@ import numpy as np
 from dmc.mining.kernels.walk import COUNT, NEXT, STOP
 
 NO_SEEDS = np.zeros(0, np.int64)
+SUBTREE_SHARE = 0.98  # of the work on a seed pair; the rest is finding its ranges
 
 
 class Task(NamedTuple):
@@ -27,8 +28,8 @@ class Task(NamedTuple):
 
     @classmethod
     def of_subtrees(cls, seeds: np.ndarray, out_of: int) -> "Task":
-        """Of the live seeds out of so many. Most of the work on those is yet to come."""
-        return cls(seeds, np.array([[0, len(seeds), 1]]), 0.98 * out_of / len(seeds))
+        """The search below the seeds that proved live, among `out_of` that were tried."""
+        return cls(seeds, np.array([[0, len(seeds), 1]]), SUBTREE_SHARE * out_of / len(seeds))
 
     @property
     def weight(self) -> float:
