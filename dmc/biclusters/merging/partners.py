@@ -42,9 +42,8 @@ class Partners(NamedTuple):
 def make_partners(blocks: Blocks, uses: np.ndarray, limit: float) -> Partners:
     """`uses` counts each line's holders, or more. A union never adds to that number."""
     capacity = len(blocks.alive)
-    starts = np.concatenate(
-        [[0], np.cumsum(uses + uses // 4)]
-    )  # spare room makes clearing out rare
+    room = uses + uses // 4  # with some to spare, ended blocks seldom need clearing out
+    starts = np.concatenate([[0], np.cumsum(room)])
     return Partners(
         limit=limit,
         tall=TALL * float(np.median(blocks.sizes[blocks.alive, ROWS])),

@@ -28,12 +28,8 @@ def connect(problem: Problem, work: Workspace, columns: np.ndarray, genes: np.nd
 
     A gene with the same neighbours as an earlier one leaves ALIVE: it starts no maximal clique.
     """
-    size, words, bitsets, adjacency = (
-        len(genes),
-        words_for(len(genes)),
-        work.bitsets,
-        work.adjacency,
-    )
+    size, words = len(genes), words_for(len(genes))
+    bitsets, adjacency = work.bitsets, work.adjacency
     reserve(work, work.exact_table, LANES * words * len(columns))
     table = work.exact_table[: LANES * words * len(columns)]
     others_slack = _tabulate(problem, columns, genes, table)

@@ -31,11 +31,8 @@ from dmc.mining.kernels.vectors import LANES, at_most, load, minus
 from dmc.mining.kernels.workspace import ALIVE, PENDING, Order, Workspace, reserve
 
 THOROUGH_FROM = 5  # candidates; with fewer, walking all their subsets costs little
-PAIR_STEP, FURTHEST = (
-    7919,
-    29,
-)  # in picking pairs of genes: a prime, and the most that they lie apart
-
+PAIR_STEP = 7919  # a prime, so that the pairs of genes tried come from all over a group
+FURTHEST = 29  # places between the two genes of such a pair
 
 # What `close` finds. EXTENDABLE: every clique of the node fits some other column, so none is
 # maximal. ELSEWHERE: a free column is an earlier branch's or another seed's, and so is all below.

@@ -11,13 +11,7 @@ from typing import Any
 import numpy as np
 
 from dmc.jit import inlined, inner
-from dmc.mining.kernels.bitsets import (
-    fill,
-    first_bits,
-    list_members,
-    lowest_bit,
-    words_for,
-)
+from dmc.mining.kernels.bitsets import fill, first_bits, list_members, lowest_bit, words_for
 from dmc.mining.kernels.graph import (
     Graph,
     as_group,
@@ -141,11 +135,8 @@ def _try_colours(
         columns[lane] = work.candidates[slots[lane]].column
     # Each gene's value in each candidate, less its value in the first column.
     for index in range(graph.size):
-        source, target = (
-            problem.by_gene[work.listing.genes[index]],
-            work.lane_values[LANES * index :],
-        )
-        first = graph.table[index]
+        source, first = problem.by_gene[work.listing.genes[index]], graph.table[index]
+        target = work.lane_values[LANES * index :]
         for lane in range(lanes):
             target[lane] = source[columns[lane]] - first
         work.lanes_uncoloured[index] = first_bits(lanes)

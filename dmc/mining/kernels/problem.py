@@ -1,7 +1,8 @@
 """The matrix and thresholds as the kernels read them.
 
 Kernels say "column" for the side that they branch on and "gene" for the other, whichever those
-are in the user's matrix.
+are in the user's matrix. A *window* is a tolerance in the units of the compared values. A *seed*
+is a column pair that starts a search, and its *home* is the block of columns that it lies in.
 """
 
 from typing import NamedTuple
@@ -43,10 +44,10 @@ class Problem(NamedTuple):
     sign_step: float  # what was added to the logs of negative cells
 
     # The seeds: see `seeds.py`. Columns past the end of `half` are never chosen.
-    half: np.ndarray
-    seed_firsts: np.ndarray
-    seed_starts: np.ndarray
-    seed_step: int
-    from_tails: bool
+    half: np.ndarray  # each column's half of a block; the block is `half >> 1`
+    seed_firsts: np.ndarray  # the seeds' first columns
+    seed_starts: np.ndarray  # for each of those, the number of its first seed
+    seed_step: int  # from one second column to the next: the number of halves
+    from_tails: bool  # see `change.py`
 
     halted: np.ndarray  # one flag: see `halting.py`

@@ -1,30 +1,13 @@
-"""Cut a listed group down to the genes that what the user asked for allows."""
+"""Narrow a listed group by the user's request: the genes required, and the least change."""
 
 import math
 
 from dmc.jit import inner
-from dmc.mining.kernels.bitsets import (
-    fill,
-    first_bits,
-    intersect,
-    lowest_bit,
-    words_for,
-)
-from dmc.mining.kernels.graph import (
-    Graph,
-    keep_listed,
-    neighbours,
-)
+from dmc.mining.kernels.bitsets import fill, first_bits, intersect, lowest_bit, words_for
+from dmc.mining.kernels.graph import Graph, keep_listed, neighbours
 from dmc.mining.kernels.problem import Problem
 from dmc.mining.kernels.vectors import LANES, at_most, load
-from dmc.mining.kernels.workspace import (
-    ALIVE,
-    PENDING,
-    REACHED,
-    SPARE,
-    Workspace,
-    reserve,
-)
+from dmc.mining.kernels.workspace import ALIVE, PENDING, REACHED, SPARE, Workspace, reserve
 
 
 @inner
