@@ -47,7 +47,7 @@ def open_slab(
     for index in range(len(genes)):
         genes[index] = ordered[positions[index]]
 
-    words = state.slab_words = words_for(len(genes))
+    words = words_for(len(genes))
     reserve(work, work.adjacency, len(genes) * words)
     reserve(work, work.pool, node.top + 4 * words)
     find_bands(keys, positions, state.reach, work.bitsets)

@@ -64,7 +64,6 @@ STATE = _record(
     "words",  # in a bitset over the seed's group
     "reach",  # the most that the keys of two compatible genes differ
     "slab_length",
-    "slab_words",
     "found",
     "least_area",  # smaller biclusters are of no interest
     "restored",  # how many frames have been rebuilt from the task's path
