@@ -1,6 +1,7 @@
 """Every maximal bicluster, straight from the definition. For small matrices only."""
 
 import math
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -71,18 +72,22 @@ def mine_naively(
             pairs &= within(values[:, column, None], values[:, column], delta_col)
         return pairs & (same_signs | (delta_col is None))
 
-    everything = range(data.shape[1])
-    graphs = {pair: compatible(*pair) for pair in combinations(everything, 2)}
-
+    @cache
     def graph_of(columns):
-        return np.all([graphs[pair] for pair in combinations(sorted(columns), 2)], axis=0)
+        """The rows that go together on all these columns, which ascend."""
+        if len(columns) == 2:
+            return compatible(*columns)
+        ends = columns[0], columns[-1]
+        return graph_of(columns[1:]) & graph_of(columns[:-1]) & graph_of(ends)
 
-    found = among or []
+    everything, found = range(data.shape[1]), among or []
     for size in range(min_cols, len(everything) + 1) if among is None else ():
         for columns in combinations(everything, size):
-            wider = [graph_of([*columns, other]) for other in everything if other not in columns]
+            others = [other for other in everything if other not in columns]
+            wider = [graph_of(tuple(sorted([*columns, other]))) for other in others]
             for rows in maximal_cliques(graph_of(columns), min_rows):
-                if not any(graph[np.ix_(rows, rows)].all() for graph in wider):
+                cells = np.ix_(rows, rows)
+                if not any(graph[cells].all() for graph in wider):
                     found.append((rows, list(columns)))
     found = [pair for pair in found if is_wanted(*pair)]
     found.sort(key=lambda pair: (-area(pair), pair[1], pair[0]))
@@ -117,19 +122,21 @@ def mine_ties(matrix, *, min_rows, min_cols):
 
 
 def maximal_cliques(graph, least):
-    near = [set(np.flatnonzero(row).tolist()) - {vertex} for vertex, row in enumerate(graph)]
-    stack = [([], set(np.flatnonzero(graph.diagonal()).tolist()), set())]
+    """Bron and Kerbosch's search with pivots. Sets of vertices are masks."""
+    near = graph & ~np.eye(len(graph), dtype=bool)
+    stack = [([], graph.diagonal() & (graph.sum(axis=1) >= least), np.zeros(len(graph), bool))]
     while stack:
         clique, possible, done = stack.pop()
-        if len(clique) + len(possible) < least:
+        if len(clique) + np.count_nonzero(possible) < least:
             continue
-        if not possible and not done:
+        (either,) = (possible | done).nonzero()
+        if not len(either):
             yield sorted(clique)
             continue
-        pivot = max(possible | done, key=lambda vertex: len(near[vertex] & possible))
-        for vertex in possible - near[pivot]:
+        pivot = either[(near[either] & possible).sum(axis=1).argmax()]
+        for vertex in (possible & ~near[pivot]).nonzero()[0].tolist():
             stack.append(([*clique, vertex], possible & near[vertex], done & near[vertex]))
-            possible, done = possible - {vertex}, done | {vertex}
+            possible[vertex], done[vertex] = False, True
 
 
 def pairs_of(result):
