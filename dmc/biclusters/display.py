@@ -8,6 +8,7 @@ import pandas as pd
 
 from dmc.biclusters.data import BiclusterData
 from dmc.io.labels import counted, preview, printable
+from dmc.io.symbols import own_symbols
 
 SHOWN = 10
 METRIC_NAMES = ("Cluster#", "Element_Sum", "Coverage", "Overlap")
@@ -35,6 +36,9 @@ def describe_bicluster(result: BiclusterData, index: int) -> str:
 
 def bicluster_html(result: BiclusterData, index: int, cells: pd.DataFrame) -> str:
     (weights,) = result.between(index, index + 1).weight_lists()
+    symbols = own_symbols(result.matrix)[result.rows.at(index)]
+    if (symbols != cells.index).any():
+        cells.insert(0, "symbol", symbols, allow_duplicates=True)
     if weights is not None:
         cells.insert(0, "weight", weights, allow_duplicates=True)
         cells = cells.iloc[np.argsort(-np.abs(weights), kind="stable")]
@@ -58,7 +62,7 @@ def result_html(result: BiclusterData) -> str:
 
 def _headline(result: BiclusterData) -> str:
     genes, samples = result.matrix.shape
-    found = counted(len(result), f"{result.pattern} bicluster")
+    found = counted(len(result), "finding" if result.ranked else f"{result.pattern} bicluster")
     line = f"{found} in {genes:,} genes x {samples:,} samples"
     return line if result.complete else f"{line} (incomplete: the search was stopped)"
 
@@ -68,7 +72,11 @@ def _footnote(result: BiclusterData) -> list[str]:
 
 
 def _tables(result: BiclusterData) -> list[Table]:
-    return [_metrics_table(result), _first_biclusters(result)] if len(result) else []
+    if not len(result):
+        return []
+    if result.ranked and not result.pruning:  # the metrics are for comparing searches and prunings
+        return [_first_biclusters(result)]
+    return [_metrics_table(result), _first_biclusters(result)]
 
 
 def _metrics_table(result: BiclusterData) -> Table:
@@ -89,7 +97,8 @@ def _first_biclusters(result: BiclusterData) -> Table:
     }
     up, down = first.up_and_down()
     genes = {"up genes": up, "down genes": down} if len(down.items) else {"genes": up}
-    lists = {title: sets.each_list(result.gene_names) for title, sets in genes.items()}
+    symbols = own_symbols(result.matrix)
+    lists = {title: sets.each_list(symbols) for title, sets in genes.items()}
     lists["samples"] = first.columns.each_list(result.sample_names)
     for title, each in lists.items():
         columns[title] = [printable(preview(names, 2)) for names in each]

@@ -97,7 +97,7 @@ def test_a_sparse_matrix_is_never_expanded(sparse_result, tmp_path, monkeypatch)
         patch.setattr(Matrix, "values", property(lambda _: pytest.fail("it was expanded")))
         sparse_result.save(tmp_path)
         loaded = Biclusters.load(tmp_path)
-        assert loaded.matrix.is_sparse and "2 scaling biclusters" in repr(loaded)
+        assert loaded.matrix.is_sparse and "2 findings" in repr(loaded)
         assert (loaded.matrix.data != sparse_result.matrix.data).nnz == 0
         pd.testing.assert_frame_equal(loaded[:].to_frame(), expected)
         assert loaded[1].to_frame().shape == (10, 6) and picture(loaded[1]).inside == 6

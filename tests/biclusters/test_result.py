@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from dmc.datasets import paper_example
 from dmc.errors import InputError
+from dmc.io.convert import as_matrix
 from tests.biclusters import naive
 from tests.biclusters.naive import FIGURE_1, pairs_of, random_pairs, result_of
 
@@ -119,3 +122,18 @@ def test_names_stay_text_on_display():
         assert "&lt;script&gt;" in page
         assert "<script" not in page and "<img" not in page
     assert "\x1b" not in repr(result)
+
+
+def test_displays_show_symbols_where_the_file_has_them():
+    info = pd.DataFrame({"GENE_NAME": "a protein", "GENE_SYMBOL": ["TP53", "---", "MYC"]})
+    matrix = replace(as_matrix(pd.DataFrame(np.ones((3, 2)), ["p1", "p2", "p3"])), gene_info=info)
+    result = result_of(matrix, [([0, 1], [0, 1])])
+    assert "TP53, p2" in repr(result) and "TP53, p2" in result._repr_html_()
+    assert "TP53" in result[0]._repr_html_() and "p1" in result[0]._repr_html_()
+    assert result[0].genes == ["p1", "p2"]
+
+
+def test_a_discovered_result_shows_the_metrics_only_once_pruned():
+    result = result_of(np.ones((3, 2)), [([0, 1], [0, 1])], "discover")
+    assert repr(result).startswith("1 finding in 3 genes") and "Element_Sum" not in repr(result)
+    assert "before pruning" in repr(result.prune(delete=0.1))
