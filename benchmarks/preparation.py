@@ -1,13 +1,12 @@
 """Preprocessing: batches beside ComBat, and the memory that single-cell data take.
 
-python -m benchmarks.preparation batches         ComBat's rows need the package `combat`
-python -m benchmarks.preparation cells 30000 ensemble      or discover, or preprocess
+ComBat's rows need the package `combat`.
 """
 
+import argparse
 import contextlib
 import logging
 import resource
-import sys
 import time
 import warnings
 
@@ -17,7 +16,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import dmc
-from benchmarks.common import SHARED, print_table
+from benchmarks.common import SHARED, print_table, run_parts
 from benchmarks.ensemble_quality import cancer_sets
 from dmc.io.convert import as_matrix
 from dmc.preprocess.api import preprocess
@@ -74,7 +73,7 @@ def with_batches(values, rng):
     return means + (values - means) * stretches[:, batch] + shifts[:, batch], batch
 
 
-def batches():
+def batches(_):
     values, cohort, subtype = breast_cohorts()
     known, rows = subtype.notna().to_numpy(), {}
     for name, labels in corrections(values, cohort, 3):
@@ -109,14 +108,14 @@ def single_cells(count, genes=20_000, types=8):
     return sparse.csc_array(parts, shape=(genes, count)), kinds
 
 
-def cells(count, method):
+def cells(args):
     """The peak is the whole process's, with the caller's own copy of the matrix."""
-    matrix, kinds = single_cells(int(count))
+    matrix, kinds = single_cells(args.cells)
     start = time.perf_counter()
-    if method == "ensemble":
+    if args.method == "ensemble":
         result = dmc.cluster_ensemble(matrix)
         found = f"k = {result.n_clusters}, ARI {adjusted_rand_score(result.labels, kinds):.3f}"
-    elif method == "discover":
+    elif args.method == "discover":
         found = f"{len(dmc.discover(matrix))} biclusters"
     else:
         found = repr(preprocess(as_matrix(matrix)))
@@ -127,4 +126,9 @@ def cells(count, method):
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    {"batches": batches, "cells": cells}[sys.argv[1]](*sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cells", type=int, default=30_000, metavar="N")
+    parser.add_argument(
+        "--method", choices=("discover", "ensemble", "preprocess"), default="discover"
+    )
+    run_parts({"batches": batches, "cells": cells}, parser, ["batches"])
