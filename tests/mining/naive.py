@@ -101,10 +101,12 @@ def area(pair):
 def distinct(found, top):
     kept = []
     for one in found:
+        if len(kept) == top:
+            break
         shared = [area([set(a) & set(b) for a, b in zip(one, two, strict=True)]) for two in kept]
         if all(4 * n <= min(area(one), area(two)) for n, two in zip(shared, kept, strict=True)):
             kept.append(one)
-    return kept[:top]
+    return kept
 
 
 def mine_ties(matrix, *, min_rows, min_cols):

@@ -73,7 +73,7 @@ def test_a_tiny_pool_gives_the_same_top(monkeypatch):
     monkeypatch.setattr(top, "POOL_ITEMS", 60)
     for seed in range(6):
         matrix, options = cases.dense_case(seed)
-        expected = distinct(pairs_of(dmc.mine(matrix, **options)), 12)
+        expected = distinct(pairs_of(dmc.mine(matrix, **options, n_jobs=1)), 12)
         assert pairs_of(dmc.mine(matrix, **options, top=12)) == expected
 
 
@@ -105,7 +105,7 @@ def test_the_transpose_has_the_same_biclusters():
     for seed in range(200):
         matrix, options = small_case(seed)
         swapped = {swap.get(name, name): value for name, value in options.items()}
-        turned = [(rows, columns) for columns, rows in pairs_of(dmc.mine(matrix.T, **swapped))]
+        turned = [pair[::-1] for pair in pairs_of(dmc.mine(matrix.T, **swapped, n_jobs=1))]
         assert sorted(turned) == sorted(pairs_of(dmc.mine(matrix, **options)))
 
 

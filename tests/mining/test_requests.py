@@ -92,10 +92,10 @@ def test_auto_is_the_tightest_on_the_grid(scale):
     result = dmc.mine(TABLE * scale, **options)
     chosen = result.parameters["epsilon"]
     assert len(result) == 4 and on_grid(place_below(chosen) + 1) == chosen
-    assert pairs_of(result) == pairs_of(dmc.mine(TABLE * scale, **result.parameters))
+    assert pairs_of(result) == pairs_of(dmc.mine(TABLE * scale, **result.parameters, n_jobs=1))
     for step in range(12):
         tighter = on_grid(place_below(chosen) - step)
-        assert len(dmc.mine(TABLE * scale, **options | {"epsilon": tighter})) < 4
+        assert len(dmc.mine(TABLE * scale, **options | {"epsilon": tighter}, n_jobs=1)) < 4
 
 
 def test_auto_at_the_ends_of_the_grid(caplog):
