@@ -15,10 +15,12 @@ from dmc.preprocess.sample_fields import sample_labels
 
 log = logging.getLogger(__name__)
 
+CELLS_AT_ONCE = 4096  # are copied to float64, as large sums of counts do not fit float32
+
 
 def pool(matrix: Matrix, by: Any) -> Matrix:
     """A sum with a missing cell in it is missing. Fields that hold for whole groups are kept."""
-    from scipy.sparse import csc_array
+    from scipy.sparse import csr_array
 
     is_fields = isinstance(by, list | tuple) and 0 < len(by) < len(matrix.samples)
     is_fields = is_fields and all(isinstance(name, str) for name in by)
@@ -27,10 +29,12 @@ def pool(matrix: Matrix, by: Any) -> Matrix:
     if len(groups) < 2:
         raise InputError(f"{option('pool_by')} would put all cells into one sample")
     check_size(len(matrix.genes), len(groups), bytes_per_cell=20)
-    cells = np.arange(len(codes), dtype=np.int32)
-    ones = np.ones(len(codes), matrix.data.dtype)
-    sums = matrix.data @ csc_array((ones, (cells, codes.astype(np.int32))))
-    sums = np.ascontiguousarray(sums.toarray() if matrix.is_sparse else sums, np.float64)
+    members = csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+    sums = np.zeros((len(matrix.genes), len(groups)))
+    for start in range(0, len(codes), CELLS_AT_ONCE):
+        cells = slice(start, start + CELLS_AT_ONCE)
+        part = matrix.data[:, cells] @ members[cells]
+        sums += part.toarray() if matrix.is_sparse else part
     sizes, fields = np.bincount(codes), {}
     if matrix.sample_info is not None:
         grouped = matrix.sample_info.groupby(codes)

@@ -151,6 +151,13 @@ def test_pooling_equals_pandas(container):
         dmc.prepare(np.log1p(SMALL), pool_by=data.obs.kind.tolist())
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_large_sums_of_float32_counts_are_exact(container):
+    counts = container(np.full((3, 40_000), 1001, np.float32))
+    pooled = dmc.prepare(counts, pool_by=np.arange(40_000) % 2, scale="counts")
+    assert (pooled.to_numpy() == 20_020_000).all()
+
+
 def test_the_command_pools_and_then_pairs(tmp_path):
     annotated(sparse.csr_matrix).write_h5ad(path := tmp_path / "a.h5ad")
     options = ["--pool-by", "donor", "--pool-by", "kind", "--batch", "donor", "-k", "3"]
