@@ -14,6 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("TIME", "EVENT"),
         help="the sheet's columns for survival curves and log-rank tests",
     )
+    add(
+        "--batch",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="warn of findings that go with these batches (nothing is removed); may be repeated",
+    )
     add("--fdr", type=float, default=0.05, help="for sample annotations (default: 0.05)")
     add(
         "--gene",
@@ -30,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from dmc.report.api import write_report
 
-    options = {name: getattr(args, name) for name in ("samples", "survival", "fdr", "overwrite")}
+    names = ("samples", "survival", "batch", "fdr", "overwrite")
+    options = {name: getattr(args, name) for name in names}
     print(
         write_report(args.folder, args.output, genes=args.gene, sort=not args.keep_order, **options)
     )

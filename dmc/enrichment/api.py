@@ -19,7 +19,7 @@ from dmc.enrichment.ontology import is_informative, propagate
 from dmc.enrichment.result import Enrichment
 from dmc.errors import InputError, option
 from dmc.io.labels import counted, listed
-from dmc.io.matching import CASE
+from dmc.io.name_rules import CASE
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def enrich(
     """Test each bicluster, or each cluster's markers or genes, against gene sets.
 
     The test is hypergeometric, against the genes that were measured. A gene with several
-    probes counts once.
+    probes counts once. Nested subgroups are tested too, by their markers against their siblings.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ def enrich(
     ontology : path, optional
         An OBO file. Annotations are carried up `is_a` and `part_of`, and obsolete terms are
         replaced or dropped.
-    gene_map : path, dict or DataFrame, optional
+    gene_map : path, dict, Series or DataFrame, optional
         The gene of each id in the matrix: two columns, or a GEO platform table.
     gene_column : str, optional
         The column of the gene map, or of the matrix file, that names the genes. By default,
@@ -161,8 +161,10 @@ def describe_mapping(summary: dict[str, Any]) -> list[str]:
     lines = [
         f"Background: {summary['background']:,} measured genes in {summary['rows_measured']:,}"
         f" rows, matched by {summary['matched_by']}; {summary['terms_tested']:,} terms tested.",
-        f"{counted(summary['unmatched'], 'gene')} did not map to the gene sets"
-        + (f" (such as {examples}), kept in the background." if examples else "."),
+        f"{counted(summary['unmatched'], 'gene')} did not map to the gene sets (such as"
+        f" {examples}), kept in the background."
+        if examples
+        else "Every gene is known to the gene sets.",
     ]
     optional = {
         "rows_without_gene": "Rows that did not map to any gene, left out",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dmc.enrichment.annotations import Annotations, Sheet, gather_annotations
+from dmc.enrichment.annotations import Annotations, Sheet, annotations_of
 from dmc.enrichment.groups import Groups, Result, Source, open_result, sample_groups, score_batches
 from dmc.enrichment.ranks import SortedRows, rank_tests, ranked
 from dmc.enrichment.statistics import BATCH, adjust, check_fdr, incidence, overlaps, p_values
@@ -52,7 +52,7 @@ def associate(
           are the events observed over those expected.
     """
     opened = open_result(result)
-    return associations(opened, gather_annotations(opened.matrix, samples, survival), fdr)
+    return associations(opened, annotations_of(opened, samples, survival), fdr)
 
 
 def associations(

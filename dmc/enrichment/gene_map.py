@@ -11,7 +11,8 @@ import pandas as pd
 
 from dmc.errors import InputError
 from dmc.io.labels import shown, text_columns
-from dmc.io.matching import match_genes, unversioned
+from dmc.io.matching import match_genes
+from dmc.io.name_rules import unversioned
 from dmc.io.sheets import read_sheet
 from dmc.io.text import open_text
 

@@ -18,7 +18,7 @@ from dmc.enrichment.set_tables import NamedSet, named_sets
 from dmc.enrichment.statistics import incidence
 from dmc.errors import InputError
 from dmc.io.files import binary_format, reading
-from dmc.io.matching import unversioned
+from dmc.io.name_rules import unversioned
 from dmc.io.parsing.fields import split
 from dmc.io.sheets import read_rows
 from dmc.io.text import open_text

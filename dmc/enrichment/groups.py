@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -29,7 +29,7 @@ Source: TypeAlias = "Result | str | PathLike[str]"
 @dataclass(frozen=True)
 class Groups:
     noun: str  # "bicluster" or "cluster"
-    labels: np.ndarray  # each group's number
+    labels: np.ndarray  # each group's number; with subgroups, its name, such as "0.1"
     members: sparse.csr_array  # groups by genes, or by samples
     names: pd.Index  # of the genes or samples
     eligible: np.ndarray  # those that could have been in a group
@@ -37,7 +37,8 @@ class Groups:
     def fingerprint(self) -> str:
         """Changes with anything in the result that an enrichment depends on."""
         digest = hashlib.sha256(orjson.dumps([self.noun, self.names.tolist()]))
-        for part in (self.labels, self.members.indptr, self.members.indices, self.eligible):
+        places = np.arange(len(self.labels))
+        for part in (places, self.members.indptr, self.members.indices, self.eligible):
             digest.update(np.ascontiguousarray(part, "<i4").data)
         return digest.hexdigest()
 
@@ -59,12 +60,23 @@ def open_result(source: Source) -> Result:
 
 
 def gene_groups(result: Result) -> Groups:
-    """Biclusters' genes; an ensemble's groups of genes, or its clusters' markers."""
+    """Biclusters' genes; an ensemble's groups of genes, or its clusters' and subgroups' markers."""
     genes = result.matrix.genes
     if isinstance(result, Biclusters):
         return as_groups("bicluster", result.rows, genes, measured_genes(result))
+    if len(result.nested) > result.n_clusters:
+        markers = marker_lists(result)
+        sets = Ragged.from_lists(markers.get(name, []) for name in result.nested)
+        groups = as_groups("cluster", sets, genes, result.eligible_genes)
+        return replace(groups, labels=np.array(list(result.nested)))
     sets = Ragged.from_lists(map(result.cluster_genes, range(result.n_clusters)))
     return as_groups("cluster", sets, genes, result.eligible_genes)
+
+
+def marker_lists(result: Ensemble) -> dict[str, np.ndarray]:
+    """The positions of the markers, best first, of each cluster or subgroup that has any."""
+    by_group = result.marker_table().groupby("group")["position"]
+    return {str(name): positions.to_numpy(np.intp) for name, positions in by_group}
 
 
 def measured_genes(result: Biclusters) -> np.ndarray:

@@ -13,7 +13,8 @@ from dmc.enrichment.gene_map import GeneMap, map_columns
 from dmc.enrichment.gene_sets import GeneSets
 from dmc.errors import InputError, option
 from dmc.io.labels import as_texts, listed, shown
-from dmc.io.matching import NO_GENE, SECOND_ID, VERSION, gene_ids, match_genes
+from dmc.io.matching import match_genes
+from dmc.io.name_rules import NO_GENE, SECOND_ID, VERSION, gene_ids
 from dmc.matrix import Matrix
 
 log = logging.getLogger(__name__)

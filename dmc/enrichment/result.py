@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import orjson
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from dmc.biclusters.display import SHOWN
 from dmc.biclusters.ragged import Ragged
@@ -45,7 +46,7 @@ class Enrichment:
     symbols: list[str]  # the same, by the gene sets' names
     of_row: np.ndarray  # each matrix row's place in the background, or -1
     noun: str
-    labels: np.ndarray
+    labels: np.ndarray  # of the lists, as in `Groups`
     fingerprint: str
     summary: dict[str, Any]
 
@@ -56,10 +57,12 @@ class Enrichment:
         """A row for each enriched term of each bicluster or cluster, the best first."""
         return self.rows(np.arange(len(self)))
 
-    def best(self, count: int, labels: np.ndarray) -> pd.DataFrame:
+    def best(self, count: int, labels: ArrayLike) -> pd.DataFrame:
         """The table's first `count` rows for each of these biclusters or clusters."""
         first = self.hits.groupby("list").cumcount().to_numpy() < count
-        wanted = np.isin(self.labels, labels)[self.hits["list"].to_numpy()]
+        wanted = np.isin(self.labels.astype(str), np.asarray(labels, str))[
+            self.hits["list"].to_numpy()
+        ]
         return self.rows(np.flatnonzero(first & wanted))
 
     def rows(self, which: np.ndarray) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from dmc.io.labels import counted, shown
-from dmc.io.matching import NO_GENE, gene_ids
+from dmc.io.name_rules import NO_GENE, gene_ids
 from dmc.io.parsing.fields import trimmed
 from dmc.io.parsing.names import names_counter, names_ids, words
 from dmc.io.parsing.numbers import looks_numeric

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from dmc.biclusters.result import Biclusters
-from dmc.enrichment.annotations import Sheet, gather_annotations
+from dmc.enrichment.annotations import Sheet, annotations_of
 from dmc.enrichment.groups import Result, Source, gene_groups, open_result
 from dmc.enrichment.result import Enrichment, stored_enrichment
 from dmc.errors import InputError, option
@@ -24,6 +24,7 @@ def write_report(
     enrichment: Enrichment | None = None,
     samples: Sheet | None = None,
     survival: Sequence[str] | None = None,
+    batch: Sequence[str] = (),
     fdr: float = 0.05,
     genes: Sequence[str] = (),
     sort: bool = True,
@@ -42,6 +43,10 @@ def write_report(
         A sample sheet, as for `associate`.
     survival : (str, str), optional
         The columns of follow-up times and of events, for log-rank tests and survival curves.
+    batch : str or list of str
+        Columns of batches, so that the page warns of findings that go with them. Nothing is
+        removed. Columns named like "batch" or "plate", and a batch that was removed before the
+        search, are checked anyway.
     fdr : float
         The false discovery rate for sample annotations.
     genes : list of str
@@ -59,13 +64,13 @@ def write_report(
         raise InputError("a report cannot be gzipped: leave off .gz")
     if not is_report(target):
         claim_file(target, overwrite)
-    genes = [genes] if isinstance(genes, str) else genes
+    genes, batch = ([names] if isinstance(names, str) else names for names in (genes, batch))
     opened = open_result(result)
     if enrichment is None and home is not None:
         enrichment = stored_enrichment(home.parent, gene_groups(opened))
     elif enrichment is not None and not enrichment.belongs_to(gene_groups(opened)):
         raise InputError("the enrichment is of another result")
-    annotations = gather_annotations(opened.matrix, samples, survival)
+    annotations = annotations_of(opened, samples, survival, batch)
     page = build_page(opened, Context(opened.matrix, enrichment, annotations, fdr, sort), genes)
     writing = whole_file(target)
     if home is not None and target.resolve() == home.resolve():
@@ -87,6 +92,6 @@ def build_page(result: Result, context: Context, genes: Sequence[str]) -> str:
         return bicluster_page(result, context, genes)
     if genes:
         raise InputError(f"{option('genes')} picks biclusters; this result is an ensemble")
-    from dmc.report.ensemble_page import ensemble_page  # Matplotlib's figures are slow to import
+    from dmc.report.ensemble_page import ensemble_page  # the ensemble is slow to import
 
     return ensemble_page(result, context)

@@ -9,34 +9,42 @@ import pandas as pd
 
 from dmc.biclusters.display import headline_figures
 from dmc.biclusters.result import Bicluster, Biclusters
-from dmc.biclusters.scoring import score_blocks
 from dmc.discovery.thresholds import mine_options
 from dmc.enrichment.associations import associations
-from dmc.enrichment.groups import measured_genes
+from dmc.enrichment.groups import measured_genes, score_batches
 from dmc.io.labels import counted, preview
 from dmc.report import tables
+from dmc.report.annotation_tables import annotation_tables
+from dmc.report.blocks import Values
 from dmc.report.cautions import Remark, remarks
 from dmc.report.context import Context
 from dmc.report.encoding import as_bits
-from dmc.report.findings import Finding, Values, listing
-from dmc.report.meaning import Terms, annotation_tables
+from dmc.report.findings import Finding, listing
+from dmc.report.gene_set_tables import GeneSetTables
 from dmc.report.names import named_genes
-from dmc.report.overview import MOST_ROWS, overview, overview_samples
+from dmc.report.overview import overview
 from dmc.report.page import input_facts, render, shared_data
 from dmc.report.picture import log_values
 
 MOST_LISTED = 3000
+MOST_SCORES = 60_000_000  # biclusters times samples, which are held in memory
 TITLES = {"n_genes": "Genes", "n_samples": "Samples", "p_value": "p"}
 EXPLAINED = {
-    "direction": "↑ marks genes and gene sets that are high in its samples, and ↓ low ones.",
+    "direction": "↑ marks genes and gene sets that are high in its samples, and ↓ low ones. It is"
+    " on in samples where its score is high, and off where that is low.",
     "stability": "Stability is the share of its genes that stay when the samples are resampled.",
-    "spread": "Spread is the least epsilon at which its cells are coherent.",
+    "spread": "Spread is how far its genes are from parallel: the least epsilon that admits it.",
     "p_value": "p is the chance of so strong a pattern in data that have none.",
     "merged": "A merged bicluster may break the thresholds.",
 }
+KINDS = {
+    "programme": " It is a programme: a split of the samples, with the genes that follow it.",
+    "module": " It is a module: its genes follow each other more closely than any broad trend.",
+    "block": " It is a block: its genes run parallel there, and are unrelated elsewhere.",
+}
 EDGES = {
     "sharp": " The edge between these and the other samples is sharp.",
-    "graded": " It is graded: the samples differ by degree, with no sharp edge.",
+    "graded": " The samples differ by degree, with no sharp edge.",
 }
 
 
@@ -46,30 +54,26 @@ def bicluster_page(result: Biclusters, context: Context, genes: Sequence[str]) -
     wanted = np.arange(len(result))
     if genes:
         wanted = np.unique(result.rows.owners()[np.isin(result.rows.items, sought)])
-    numbers = wanted[:MOST_LISTED]  # testing what the page cannot list would cost time and power
+    width = result.matrix.shape[1]
+    # Testing what the page cannot list would cost time and power.
+    numbers = wanted[: min(MOST_LISTED, MOST_SCORES // width)]
     first = result[numbers]
-    linked = associations(first, context.annotations, context.fdr)
+    scored = list(score_batches(first))
+    scores = [row for _, batch in scored for row in batch]
+    linked = associations(first, context.annotations, context.fdr, scored)
     linked["bicluster"] = numbers[linked["bicluster"].to_numpy(int)]
 
-    columns = overview_samples(len(first), result.matrix.shape[1])
-    levels: list[np.ndarray] = []  # for the overview, kept as the scores go by
-
-    def scored() -> Iterator[np.ndarray]:
-        for _, block in score_blocks(first):
-            levels.extend(block[: MOST_ROWS - len(levels)].take(columns, axis=1))
-            yield from block
-
-    figures = shown_figures(result)
-    found = findings(result, numbers, scored(), figures, linked, context)
-    listed = listing(found, drawn_values(result), context, sought)
-    count, totals = len(listed.entries), (len(result), result.matrix.shape[1])
-    together = overview(np.array(levels[:count]), columns, totals, "bicluster", context.sort)
+    figures, values = shown_figures(result), drawn_values(result)
+    found = findings(result, numbers, scores, figures, linked, context)
+    listed = listing(found, values, context, sought)
+    count = len(listed.entries)
+    together = overview(scores[:count], len(result), "bicluster", context.sort)
     data = {
         **shared_data(context, listed, linked, [together], {}),
         "noun": "bicluster",
         "header": tables.columns(*("#" + title(key) for key in figures)),
-        "unit": drawn_values(result).unit,
-        "levelled": result.weights is None,
+        "unit": values.unit,
+        "mined": result.weights is None,
         "usable": as_bits(measured_genes(result)),
         "held": as_bits(np.bincount(result.rows.items)),
         "overview": together,
@@ -118,7 +122,7 @@ def settings(result: Biclusters) -> dict[str, Any]:
         "before pruning": result.metrics_before_pruning,
         **result.notes,
         "preprocessing": result.preprocessed and ". ".join(result.preprocessed.notes()),
-        "input": input_facts(result.matrix),
+        "input": input_facts(result.matrix.source),
     }
 
 
@@ -143,7 +147,7 @@ def title(key: str) -> str:
 def shown_figures(result: Biclusters) -> dict[str, np.ndarray]:
     """The list's columns. The rest are told with each bicluster."""
     hidden = {"area", "direction", "edge", "kind"}
-    if {"p_value", "stability"} & result.scores.keys():
+    if "p_value" in result.scores:
         hidden |= {"score", "spread"}
     return {key: values for key, values in headline_figures(result).items() if key not in hidden}
 
@@ -151,25 +155,25 @@ def shown_figures(result: Biclusters) -> dict[str, np.ndarray]:
 def findings(
     result: Biclusters,
     numbers: np.ndarray,
-    scores: Iterator[np.ndarray],
+    scores: list[np.ndarray],
     figures: dict[str, np.ndarray],
     linked: pd.DataFrame,
     context: Context,
 ) -> Iterator[Finding]:
     """Of the biclusters with these `numbers`, each of which has a row of `scores`."""
-    annotations = annotation_tables(linked)
-    terms = None if context.enrichment is None else Terms(context.enrichment)
+    annotations = annotation_tables(linked, context.annotations)
+    terms = None if context.enrichment is None else GeneSetTables(context.enrichment)
     for number, levels in zip(numbers.tolist(), scores, strict=True):
         bicluster, batch = result[number], result.between(number, number + 1).strongest_first()
         direction = bicluster.facts.get("direction", "")
         up, down = (side.items for side in batch.up_and_down())
         yield Finding(
-            number,
+            str(number),
             describe(bicluster, len(down), len(levels)),
             [figure_cell(key, values[number], bicluster) for key, values in figures.items()],
             dict(zip(gene_titles(direction), (up, down), strict=True)),
             own_samples(bicluster.columns, levels, direction),
-            annotations[number],
+            annotations[str(number)],
             strongest=batch.rows.items,
             scores=levels,
             terms=partial(terms.of, number) if terms else None,
@@ -223,7 +227,8 @@ def describe(bicluster: Bicluster, falling: int, width: int) -> str:
         text = f"{counted(most, 'gene')} {'is' if most == 1 else 'are'} {way}"
         text += f", and {rest:,} {other}," * (rest > 0)
     text += f" in {samples:,} of {width:,} samples."
-    return text + EDGES.get(facts.get("edge", ""), "") + " It was merged." * bicluster.merged
+    text += KINDS.get(facts.get("kind", ""), "") + EDGES.get(facts.get("edge", ""), "")
+    return text + " It was merged." * bicluster.merged
 
 
 def mine_command(bicluster: Bicluster, pattern: str) -> str:

@@ -9,7 +9,7 @@ from dmc.enrichment.result import Enrichment
 from dmc.errors import InputError
 from dmc.report import style
 from dmc.report.axes import name_ticks, open_frame, paint_cells, use_axes
-from dmc.report.meaning import set_title
+from dmc.report.gene_set_tables import set_title
 from dmc.report.names import axis_labels, gene_symbols
 from dmc.report.picture import MOST_GENES, MOST_SAMPLES, Picture, picture
 
@@ -83,24 +83,26 @@ def profile(
     return ax
 
 
-def terms(enrichment: Enrichment, which: int, ax: Axes | None = None, *, top: int = 10) -> Axes:
-    """Draw the most significant terms of one bicluster or cluster, each with its gene count.
+def terms(
+    enrichment: Enrichment, which: int | str, ax: Axes | None = None, *, top: int = 10
+) -> Axes:
+    """Draw the most significant terms of one bicluster or cluster, with their gene counts.
 
     Parameters
     ----------
     enrichment : Enrichment
-    which : int
-        The bicluster's or the cluster's number.
+    which : int or str
+        The bicluster's or the cluster's number, or a subgroup's name, such as "0.1".
     ax : Axes, optional
     top : int
     """
-    if which not in enrichment.labels:
+    if str(which) not in enrichment.labels.astype(str):
         raise InputError(f"the enrichment has no {enrichment.noun} {which!r}")
-    table = enrichment.best(check_count("top", top, least=1), np.array([which]))
+    table = enrichment.best(check_count("top", top, least=1), [which])
     ax = use_axes(ax, (7, 1 + 0.3 * max(len(table), 2)))
     strength = -np.log10(np.maximum(table["fdr"].to_numpy(), style.LEAST_P))
     bars = ax.barh(range(len(table)), strength, height=0.68, color=style.INSIDE)
-    counts = [f"{row.overlap}/{row.term_size}" for row in table.itertuples()]
+    counts = [f"{row.overlap} of {row.list_size}" for row in table.itertuples()]
     ax.bar_label(bars, counts, padding=3, fontsize="small")
     if table.empty:
         ax.text(0.5, 0.5, "No enriched term", ha="center", transform=ax.transAxes)

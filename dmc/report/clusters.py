@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from dmc.enrichment.associations import associations
-from dmc.enrichment.groups import score_batches
+from dmc.enrichment.groups import marker_lists, score_batches
 from dmc.ensemble.result import Ensemble
 from dmc.report import tables
+from dmc.report.annotation_tables import annotation_tables
+from dmc.report.blocks import NONE, SHOWN_GENES
 from dmc.report.context import Context
-from dmc.report.findings import NONE, SHOWN_GENES, Finding
-from dmc.report.meaning import Table, Terms, annotation_tables
+from dmc.report.findings import Finding
+from dmc.report.gene_set_tables import GeneSetTables
 
 
 def groups_of(result: Ensemble) -> dict[str, np.ndarray]:
@@ -32,11 +34,10 @@ def cluster_findings(
     result: Ensemble, context: Context, linked: pd.DataFrame, levels: np.ndarray | None
 ) -> Iterator[Finding]:
     groups, markers = groups_of(result), marker_lists(result)
-    annotations = subgroup_tables(result, context)
-    annotations |= {str(at): table for at, table in annotation_tables(linked).items()}
-    terms = None if context.enrichment is None else Terms(context.enrichment)
-    for name, members in groups.items():
-        parent, own = name.rpartition(".")[0], markers.get(name, NONE)
+    annotations = annotation_tables(linked, context.annotations)
+    terms = None if context.enrichment is None else GeneSetTables(context.enrichment)
+    for place, (name, members) in enumerate(groups.items()):
+        parent, own = parent_of(name), markers.get(name, NONE)
         members = members[np.argsort(-result.confidence[members], kind="stable")]
         sure = np.nan if parent else result.confidence[members].mean()
         finding = Finding(
@@ -48,11 +49,11 @@ def cluster_findings(
             ],
             {"Genes": members},
             {"Samples in which they are high": own},
-            annotations.get(name, {"rows": [], "more": 0}),
-            terms=partial(terms.of, int(name)) if terms and not parent else None,
+            annotations[name],
+            terms=partial(terms.of, place) if terms else None,
         )
         if levels is not None:
-            finding.scores = None if parent else levels[int(name)]
+            finding.scores = levels[place]
         else:
             finding.samples = {"Its samples": members}
             finding.among = groups[parent] if parent else np.flatnonzero(result.labels >= 0)
@@ -65,44 +66,38 @@ def cluster_findings(
         yield finding
 
 
-def marker_lists(result: Ensemble) -> dict[str, np.ndarray]:
-    tables = [(result.markers[result.markers["is_marker"]], "cluster")]
-    if result.nested_markers is not None:
-        tables.append((result.nested_markers, "group"))
-    return {
-        str(name): positions.to_numpy(np.intp)
-        for table, key in tables
-        for name, positions in table.groupby(key)["position"]
-    }
+def cluster_associations(result: Ensemble, context: Context) -> pd.DataFrame:
+    """By each group's name. A split is tested as a clustering of its own, with its own FDR."""
+    found = []
+    for prefix, labels in splits(result).items():
+        table = associations(replace(result, labels=labels), context.annotations, context.fdr)
+        found.append(table.assign(cluster=prefix + table["cluster"].astype(str)))
+    return pd.concat([table for table in found if len(table)] or found, ignore_index=True)
 
 
-def subgroup_tables(result: Ensemble, context: Context) -> dict[str, Table]:
-    """Each split is tested as a clustering of its own, so subgroups against their siblings."""
-    found: dict[str, Table] = {}
-    for parent in result.nested if context.tested else ():
-        if children_of(parent, result.nested):
-            split = replace(result, labels=result.subgroup_labels(parent))
-            linked = associations(split, context.annotations, context.fdr)
-            found |= {f"{parent}.{at}": table for at, table in annotation_tables(linked).items()}
-    return found
+def splits(result: Ensemble) -> dict[str, np.ndarray]:
+    """The labels of the clusters and of each set of subgroups, by how their names start."""
+    parents = dict.fromkeys(filter(None, map(parent_of, result.nested)))
+    return {"": result.labels} | {f"{name}.": result.subgroup_labels(name) for name in parents}
 
 
-def children_of(parent: str, groups: dict[str, np.ndarray]) -> list[str]:
-    return [name for name in groups if name.rpartition(".")[0] == parent]
+def parent_of(name: str) -> str:
+    """For the subgroup "0.1" it is "0", and for a cluster it is empty."""
+    return name.rpartition(".")[0]
 
 
 def describe(result: Ensemble, name: str, groups: dict[str, np.ndarray]) -> str:
-    parent, count = name.rpartition(".")[0], len(groups[name])
+    parent, count = parent_of(name), len(groups[name])
     text = f"{count:,} of the {result.sizes.sum():,} {result.axis}."
     if parent:
         text = (
-            f"{count:,} of the {len(groups[parent]):,} {result.axis} of cluster {parent}, compared"
-            " with the rest of that cluster."
+            f"{count:,} of the {len(groups[parent]):,} {result.axis} of cluster {parent}. They are"
+            " compared with the rest of that cluster."
         )
         if (split := result.nested_structure.get(parent)) and not split.found:
             text += " The split is firm, but may only cut a continuum."
     elif int(name) in result.structure.doubtful:
         text += " It does not stand apart from its neighbours, and may be an arbitrary cut."
-    if children := children_of(name, groups):
+    if children := [other for other in groups if parent_of(other) == name]:
         text += f" It splits into {', '.join(children)}."
     return text

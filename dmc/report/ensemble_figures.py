@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dmc.enrichment.groups import marker_lists
 from dmc.ensemble.result import Ensemble
-from dmc.report import ensemble_plots as plots
-from dmc.report.clusters import groups_of, marker_lists
+from dmc.report import ensemble_values as shared
+from dmc.report.clusters import groups_of
 from dmc.report.context import Context
 from dmc.report.encoding import as_cells
 from dmc.report.names import axis_labels
@@ -47,15 +48,15 @@ def columns_of(result: Ensemble, context: Context, objects: np.ndarray) -> dict[
     }
 
 
-def in_order(result: Ensemble, most: int) -> np.ndarray:
-    objects = plots.in_order(result, most)
+def by_subgroup(result: Ensemble, most: int) -> np.ndarray:
+    objects = shared.in_order(result, most)
     if isinstance(finest := groupings(result).get("Subgroup"), pd.Categorical):
         return objects[np.argsort(finest.codes[objects], kind="stable")]
     return objects
 
 
 def components(result: Ensemble, context: Context) -> dict[str, Any]:
-    objects = np.sort(plots.in_order(result, MOST_POINTS))
+    objects = np.sort(shared.in_order(result, MOST_POINTS))
     first, second = result.pca_variance[:2]
     return {
         **columns_of(result, context, objects),
@@ -65,10 +66,27 @@ def components(result: Ensemble, context: Context) -> dict[str, Any]:
 
 
 def consensus(result: Ensemble, context: Context) -> dict[str, Any]:
-    objects = in_order(result, MOST_JOINED)
+    objects = by_subgroup(result, MOST_JOINED)
     objects = objects[evenly(len(objects), MOST_JOINED + 50)]  # there may be more clusters
-    shares = plots.shares_together(result, objects)
+    shares = shared.shares_together(result, objects)
     return {**columns_of(result, context, objects), **as_cells(shares)}
+
+
+def confidence(result: Ensemble, context: Context) -> dict[str, Any]:
+    objects = shared.in_order(result, MOST_COLUMNS)
+    return {**columns_of(result, context, objects), "heights": result.confidence[objects].round(3)}
+
+
+def evidence(result: Ensemble) -> dict[str, Any] | None:
+    """None if only one number of clusters was tried."""
+    if len(table := result.evidence) < 2:
+        return None
+    curves = shared.evidence_curves(table).items()
+    return {
+        "tried": table.index.tolist(),
+        "reported": result.n_clusters,
+        "lines": [{"name": title, "values": table[key].tolist()} for key, title in curves],
+    }
 
 
 def markers(result: Ensemble, context: Context) -> dict[str, Any] | None:
@@ -76,7 +94,7 @@ def markers(result: Ensemble, context: Context) -> dict[str, Any] | None:
     groups, lists = groups_of(result), marker_lists(result)
     top = max(2, MARKER_ROWS // len(groups))
     owners: dict[int, int] = {}
-    for cluster, best in plots.most_raised(result, top).groupby("cluster")["position"]:
+    for cluster, best in shared.most_raised(result, top).groupby("cluster")["position"]:
         lists.setdefault(str(cluster), best.to_numpy())
     for at, name in enumerate(groups):
         fresh = [
@@ -85,10 +103,10 @@ def markers(result: Ensemble, context: Context) -> dict[str, Any] | None:
         owners |= dict.fromkeys(fresh[:top], at)
     if not owners:
         return None
-    rows, objects = np.array(list(owners)), in_order(result, MOST_COLUMNS)
+    rows, objects = np.array(list(owners)), by_subgroup(result, MOST_COLUMNS)
     return {
         **columns_of(result, context, objects),
         "findings": list(owners.values()),
-        "row_names": plots.marker_labels(result, rows, context.enrichment),
-        **as_cells(plots.z_scores(result, rows)[:, objects]),
+        "row_names": shared.marker_labels(result, rows, context.enrichment),
+        **as_cells(shared.z_scores(result, rows)[:, objects]),
     }

@@ -1,37 +1,35 @@
 """The page for an ensemble."""
 
-import base64
-import io
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from dmc.enrichment.associations import associations
 from dmc.enrichment.groups import gene_groups
 from dmc.ensemble.result import Ensemble
 from dmc.io.labels import counted, preview
 from dmc.report import ensemble_figures as figures
-from dmc.report import ensemble_plots as plots
 from dmc.report import tables
+from dmc.report.blocks import Values
 from dmc.report.cautions import Remark, remarks
-from dmc.report.clusters import cluster_findings, group_levels
+from dmc.report.clusters import (
+    cluster_associations,
+    cluster_findings,
+    group_levels,
+    groups_of,
+    splits,
+)
 from dmc.report.context import Context
 from dmc.report.curves import survival_chart
 from dmc.report.encoding import as_bits, as_json
-from dmc.report.findings import Values, listing
-from dmc.report.overview import MOST_ROWS, overview, overview_samples
+from dmc.report.ensemble_values import feature_sources
+from dmc.report.findings import listing
+from dmc.report.overview import overview
 from dmc.report.page import input_facts, render, shared_data
 
 MOST_CLASSES = 30
 TABLE_ROOM = 1_500_000  # bytes
-# Text stays text, so the browser finds a font for any script, and a figure can be edited.
-LOOK = {"svg.fonttype": "none", "svg.hashsalt": "dmc", "font.size": 11, "axes.linewidth": 0.7}
-WIDTH = 6.4  # inches
 EVIDENCE = {
     "score": ("Score", "ranks the numbers that were tried."),
     "least_margin": (
@@ -50,29 +48,20 @@ EVIDENCE = {
 
 
 def ensemble_page(result: Ensemble, context: Context) -> str:
-    of_samples, width = result.axis == "samples", result.matrix.shape[1]
-    linked = associations(result, context.annotations, context.fdr)
+    of_samples, values = result.axis == "samples", drawn_values(result)
+    linked = cluster_associations(result, context)
     levels = None if of_samples else group_levels(result)
-    listed = listing(
-        cluster_findings(result, context, linked, levels), drawn_values(result), context
-    )
+    listed = listing(cluster_findings(result, context, linked, levels), values, context)
+    scores = [] if levels is None else list(levels[: len(listed.entries)])
     drawn = {
         "pca": figures.components(result, context),
         "consensus": figures.consensus(result, context),
+        "confidence": figures.confidence(result, context),
+        "evidence": figures.evidence(result),
         "markers": figures.markers(result, context) if of_samples else None,
-        "overview": None,
+        "overview": overview(scores, result.n_clusters, "cluster", context.sort),
     }
-    if levels is not None:
-        columns = overview_samples(result.n_clusters, width)
-        ids = [entry["id"] for entry in listed.entries]
-        top = np.flatnonzero(["." not in name for name in ids])[:MOST_ROWS]
-        first, totals = levels[: len(top), columns], (result.n_clusters, width)
-        if together := overview(first, columns, totals, "cluster", context.sort):
-            drawn["overview"] = together | {"findings": top[together["findings"]]}
     groups = gene_groups(result)
-    held = groups.members.sum(axis=0) > 0
-    if of_samples and result.nested_markers is not None:
-        held[result.nested_markers["position"]] = True
     groupings = figures.groupings(result) if of_samples else {}
     measures = {key: words for key, words in EVIDENCE.items() if key in result.evidence}
     evidence = result.evidence[list(measures)].rename(columns=lambda key: measures[key][0])
@@ -82,9 +71,9 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         "noun": "cluster",
         "axis": result.axis,
         "header": tables.columns(f"#{result.axis.title()}", "#Confidence"),
-        "unit": drawn_values(result).unit,
+        "unit": values.unit,
         "usable": as_bits(groups.eligible),
-        "held": as_bits(held),
+        "held": as_bits(groups.members.sum(axis=0) > 0),
         "survival": cluster_survival(result, context) if of_samples else None,
         "tables": {
             "evidence": tables.frame_table(evidence),
@@ -93,7 +82,7 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         },
         "objects": object_table(result, context, TABLE_ROOM),
     }
-    if (sources := plots.feature_sources(result)) is not None:
+    if (sources := feature_sources(result)) is not None:
         kept = data["genes"]["at"]
         data["genes"]["sources"] = (sources if kept is None else sources[kept]).tolist()
     settings = {
@@ -101,12 +90,10 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         "base clusterings": len(result.partitions),
         "converged": result.converged,
         "preparation": " ".join(f"{note}." for note in result.notes),
-        "input": input_facts(result.matrix),
+        "input": input_facts(result.matrix.source),
     }
-    images = {"confidence": draw(plots.confidence, result, 3.3)}
-    if len(evidence) > 1:
-        images["evidence"] = draw(plots.evidence, result, 3.4)
-    omitted = cautions(result, len(data["objects"]["rows"]), len(listed.entries))
+    omitted = warnings(result, len(data["objects"]["rows"]), len(listed.entries))
+    partitions = splits(result) if of_samples else {}
     return render(
         "ensemble.html",
         context,
@@ -114,12 +101,14 @@ def ensemble_page(result: Ensemble, context: Context) -> str:
         data,
         title=f"{counted(result.n_clusters, 'cluster')} of {result.axis}",
         summary=" ".join(summary(result)),
-        remarks=[*map(Remark, omitted), *remarks(context, linked, result.n_clusters)],
+        remarks=[
+            *map(Remark, omitted),
+            *remarks(context, linked, len(groups_of(result)), partitions),
+        ],
         explained=[
             f"Confidence, from 0 to 1, is how often the base clusterings join its {result.axis}."
         ],
         facts=tables.facts(settings),
-        images=images,
         k_reason=result.k_reason,
         measures=[" ".join(words) for words in measures.values()],
         class_scores=result.class_scores,
@@ -139,12 +128,12 @@ def summary(result: Ensemble) -> Iterator[str]:
     if is_firm(result):
         yield result.structure.verdict
     yield result.k_reason
-    if splits := len({name.rpartition(".")[0] for name in result.nested} - {""}):
+    if count := len(splits(result)) - 1:
         subgroups = len(result.nested) - result.n_clusters
-        yield f"{splits:,} of the groups split again, into {counted(subgroups, 'subgroup')}."
+        yield f"{count:,} of the groups split again, into {counted(subgroups, 'subgroup')}."
 
 
-def cautions(result: Ensemble, objects: int, findings: int) -> Iterator[str]:
+def warnings(result: Ensemble, objects: int, findings: int) -> Iterator[str]:
     """`objects` and `findings` count those that the page lists."""
     if not is_firm(result):
         yield result.structure.verdict
@@ -165,16 +154,6 @@ def cautions(result: Ensemble, objects: int, findings: int) -> Iterator[str]:
 def cluster_survival(result: Ensemble, context: Context) -> Any:
     members = {f"cluster {at}": result.labels == at for at in range(result.n_clusters)}
     return survival_chart(context.annotations, members)
-
-
-def draw(plot: Callable[..., Any], result: Ensemble, height: float, **options: Any) -> str:
-    """A plot as an SVG address. As an image it can run nothing, whatever its labels say."""
-    with matplotlib.style.context(["default", LOOK]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, text = Figure((WIDTH, height), layout="constrained"), io.BytesIO()
-        plot(result, figure.subplots(), **options)
-        figure.savefig(text, format="svg", dpi=200, metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(text.getvalue()).decode()
 
 
 def class_table(result: Ensemble) -> dict[str, Any] | None:

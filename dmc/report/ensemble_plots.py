@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
@@ -14,7 +13,15 @@ from dmc.ensemble.consensus import Consensus
 from dmc.ensemble.result import Ensemble
 from dmc.report import style
 from dmc.report.axes import name_ticks, open_frame, paint_cells, use_axes
-from dmc.report.names import axis_labels, gene_symbols
+from dmc.report.ensemble_values import (
+    evidence_curves,
+    in_order,
+    marker_labels,
+    most_raised,
+    shares_together,
+    z_scores,
+)
+from dmc.report.names import axis_labels
 
 MOST_DRAWN = 500  # objects along a heatmap's side
 MOST_NAMED = 20  # clusters in a legend, or along an axis
@@ -52,14 +59,8 @@ def consensus(
 def evidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
     """Draw the evidence for each number of clusters."""
     ax, table = use_axes(ax, (6, 4)), ensemble.evidence
-    curves = {"score": "Score", "fitness": "Agreement with the pool", "confidence": "Confidence"}
-    if table["score"].equals(table["fitness"]):
-        del curves["fitness"]
-    if table["score"].max() > 1:  # it then counts clusters, and would flatten the other curves
-        curves = {"least_margin": "Weakest margin", **curves}
-        del curves["score"]
     ax.axvline(ensemble.n_clusters, color="#e9edf1", linewidth=18, zorder=0)
-    for index, (column, label) in enumerate(curves.items()):
+    for index, (column, label) in enumerate(evidence_curves(table).items()):
         look: dict[str, Any] = {
             "color": style.cluster_colour(index),
             "marker": style.MARKERS[index],
@@ -155,59 +156,6 @@ def confidence(ensemble: Consensus, ax: Axes | None = None) -> Axes:
     mark_clusters(ax, ensemble, objects, strip=False)
     open_frame(ax)
     return ax
-
-
-def shares_together(ensemble: Consensus, objects: np.ndarray) -> np.ndarray:
-    """For each two objects, the share of the base clusterings that join them."""
-    together, both = np.zeros((2, len(objects), len(objects)))
-    for labels in ensemble.partitions[:, objects]:
-        present = np.outer(labels >= 0, labels >= 0)
-        together += present & (labels[:, None] == labels)
-        both += present
-    return together / np.where(both > 0, both, np.nan)
-
-
-def most_raised(ensemble: Ensemble, top: int) -> pd.DataFrame:
-    """The first rows of each cluster's markers, with no feature twice."""
-    raised = ensemble.markers[ensemble.markers["effect_size"] >= 0]
-    return raised.groupby("cluster").head(top).drop_duplicates("position")
-
-
-def z_scores(ensemble: Ensemble, features: np.ndarray) -> np.ndarray:
-    values = ensemble.prepared(features)
-    known = pd.DataFrame(values[:, ensemble.labels >= 0].T)
-    spreads = known.std(ddof=0).to_numpy() + 1e-12
-    return (values - known.mean().to_numpy()[:, None]) / spreads[:, None]
-
-
-def marker_labels(
-    ensemble: Ensemble, features: np.ndarray, enrichment: Enrichment | None
-) -> list[str]:
-    matrix = ensemble.matrix
-    if ensemble.axis == "genes":
-        return axis_labels(matrix.samples, features)
-    labels = axis_labels(matrix.genes, features, gene_symbols(matrix, enrichment))
-    if (sources := feature_sources(ensemble)) is None:
-        return labels
-    return [f"{label} [{source}]" for label, source in zip(labels, sources[features], strict=True)]
-
-
-def feature_sources(ensemble: Ensemble) -> np.ndarray | None:
-    """If several kinds of data were clustered together, the short name of each row's kind."""
-    if ensemble.sources is None or (info := ensemble.matrix.gene_info) is None:
-        return None
-    return info["source"].map(lambda name: style.clipped(name, 16)).to_numpy(object)
-
-
-def in_order(ensemble: Consensus, most: int) -> np.ndarray:
-    """About `most` objects, by cluster and then the surest first. No cluster is left out."""
-    order = np.lexsort((-ensemble.confidence, ensemble.labels))
-    order = order[ensemble.labels[order] >= 0]
-    share = min(1, most / len(order))
-    clusters = np.split(order, np.cumsum(ensemble.sizes)[:-1])
-    return np.concatenate(
-        [c[style.evenly(len(c), max(1, round(share * len(c))))] for c in clusters]
-    )
 
 
 def mark_clusters(ax: Axes, ensemble: Consensus, objects: np.ndarray, strip: bool = True) -> None:

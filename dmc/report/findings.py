@@ -6,33 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dmc.report.annotation_tables import exact_match
+from dmc.report.blocks import MOST_SHARED, NONE, Values, drawn_sides, joined, value_blocks
 from dmc.report.context import Context
 from dmc.report.curves import survival_chart
-from dmc.report.encoding import as_cells, as_json, as_set
-from dmc.report.meaning import Table, exact_match
+from dmc.report.encoding import as_json, as_set
 from dmc.report.names import all_fit
-from dmc.report.style import evenly
+from dmc.report.tables import Table
 
-# These keep a page under about 10 MB.
 ENTRY_ROOM = 3_000_000  # bytes for the findings' words and lists
-CELL_ROOM = 3_000_000  # values that can be drawn
-SHOWN_GENES = 40  # in a figure, beside any that were searched for
-SIDE = 40, 100  # the least and the most samples drawn on each side, unless all fit
-MOST_SHARED = 1000  # samples in a block of values that all findings share
-EXTREMES = 5
-NONE = np.empty(0, np.intp)
-
-
-class Values(NamedTuple):
-    """Where the figures' values come from."""
-
-    take: Callable[[np.ndarray, np.ndarray], np.ndarray]  # by genes and samples
-    unit: str
+EXTREMES = 5  # samples that are named at each end of a finding's score
 
 
 @dataclass
 class Finding:
-    id: int | str
+    id: str
     description: str
     cells: list[Any]  # its figures in the list
     genes: dict[str, np.ndarray]  # by title, strongest first; any second list goes the other way
@@ -79,28 +67,20 @@ def listing(
         if (room := room - len(as_json(entry))) < 0 and entries:
             break
         entries.append(entry)
-        sides.append([side[evenly(len(side), SIDE[1])] for side in (finding.own, others)])
-    genes = joined(entry["rows"] for entry in entries)
-    if width <= MOST_SHARED and len(genes) * width <= CELL_ROOM:
-        places = [(genes, np.arange(width))] if entries else []
-    else:
-        places = separate_blocks([entry["rows"] for entry in entries], sides, sought)
-        entries = entries[: len(places)]
-        genes = joined(entry["rows"] for entry in entries)
-        for entry, (_, columns), (own, _) in zip(entries, places, sides, strict=False):
-            entry["drawn"] = np.intersect1d(columns, own)
-    drawn = joined(rows for rows, _ in places)
-    centres = medians(values, drawn, width)
-    blocks = [
-        {
-            "rows": rows,
-            "columns": columns,
-            **as_cells(values.take(rows, columns), centres[np.searchsorted(drawn, rows)]),
-        }
-        for rows, columns in places
-    ]
+        sides.append(drawn_sides(finding.own, others))
+    blocks = value_blocks([entry["rows"] for entry in entries], sides, values, width, sought)
+    if not blocks.shared:
+        entries = entries[: len(blocks.cells)]
+        for entry, block, (own, _) in zip(entries, blocks.cells, sides, strict=False):
+            entry["drawn"] = np.intersect1d(block["columns"], own)
     named = [entry[key] for entry in entries for key in ("highest", "lowest")]
-    return Listing(entries, blocks, genes, drawn, joined([*named, *(c for _, c in places)]))
+    return Listing(
+        entries,
+        blocks.cells,
+        genes=joined(entry["rows"] for entry in entries),
+        drawn_genes=joined(block["rows"] for block in blocks.cells),
+        samples=joined([*named, *(block["columns"] for block in blocks.cells)]),
+    )
 
 
 def as_entry(finding: Finding, others: np.ndarray, context: Context, whole: bool) -> dict[str, Any]:
@@ -111,7 +91,7 @@ def as_entry(finding: Finding, others: np.ndarray, context: Context, whole: bool
         order = np.argsort(-finding.scores, kind="stable")[: np.isfinite(finding.scores).sum()]
     extremes = min(EXTREMES, len(order) // 2)
     return {
-        "id": str(finding.id),
+        "id": finding.id,
         "description": finding.description,
         "cells": finding.cells,
         "rows": rows,
@@ -132,35 +112,3 @@ def as_entry(finding: Finding, others: np.ndarray, context: Context, whole: bool
         "survival": survival_chart(context.annotations, {"its samples": own, "the others": others}),
         **finding.extra,
     }
-
-
-def separate_blocks(
-    genes: list[np.ndarray], sides: list[list[np.ndarray]], sought: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each finding's genes and samples. Samples are cut first, then weak genes, then findings."""
-    sizes = np.array([len(rows) for rows in genes], np.intp)
-    side = int(np.clip(CELL_ROOM // max(1, 2 * sizes.sum()), *SIDE))
-    room, most = CELL_ROOM // (2 * side), sizes.max(initial=0)
-    while most > SHOWN_GENES and np.minimum(sizes, most).sum() > room:
-        most = max(SHOWN_GENES, most * 9 // 10)
-    count = int((np.minimum(sizes, most).cumsum() <= room).sum())
-    return [
-        (
-            np.union1d(rows[:most], np.intersect1d(rows, sought)),
-            joined(members[evenly(len(members), side)] for members in pair),
-        )
-        for rows, pair in zip(genes[:count], sides, strict=False)
-    ]
-
-
-def medians(values: Values, genes: np.ndarray, width: int) -> np.ndarray:
-    """Each gene's median, over evenly spaced samples if there are very many."""
-    found, columns = np.empty(len(genes)), evenly(width, MOST_SHARED)
-    for first in range(0, len(genes), 1000):
-        block = np.ma.masked_invalid(values.take(genes[first : first + 1000], columns))
-        found[first : first + 1000] = np.ma.median(block, axis=1).filled(0)
-    return found
-
-
-def joined(parts: Iterable[np.ndarray]) -> np.ndarray:
-    return np.unique(np.concatenate([NONE, *parts]))

@@ -1,6 +1,5 @@
 """What genes and samples are called in figures and on the page."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,25 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dmc.enrichment.matching import NO_GENE
 from dmc.enrichment.result import Enrichment
-from dmc.io.labels import as_texts, printable
+from dmc.io.labels import printable
 from dmc.io.matching import find_genes
+from dmc.io.symbols import own_symbols
 from dmc.matrix import Matrix
 from dmc.report.style import clipped
 
-SYMBOL_COLUMN = re.compile(r"symbol|gene.?name|^identifier$", re.IGNORECASE)
 LONGEST_LABEL = 28
 NAME_ROOM = 1_500_000  # letters, for all the genes' names or all the samples'
 
 
 def gene_symbols(matrix: Matrix, enrichment: Enrichment | None = None) -> np.ndarray:
     """Each row's symbol: from the enrichment, else from the matrix's file, else just its name."""
-    labels = names = matrix.genes.to_numpy(object)
-    info = matrix.gene_info
-    if info is not None and (found := [key for key in info if SYMBOL_COLUMN.search(str(key))]):
-        own = zip(as_texts(info[found[0]]), names, strict=True)
-        labels = np.array([name if symbol in NO_GENE else symbol for symbol, name in own], object)
+    labels, names = own_symbols(matrix), matrix.genes.to_numpy(object)
     if enrichment is not None:
         mapped = np.array(enrichment.symbols, object)[enrichment.of_row]
         labels = np.where((enrichment.of_row >= 0) & (mapped != names), mapped, labels)

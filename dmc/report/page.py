@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
@@ -14,16 +14,20 @@ import pandas as pd
 import dmc
 from dmc.enrichment.api import describe_mapping
 from dmc.io.labels import preview
-from dmc.matrix import Matrix
 from dmc.report import tables
+from dmc.report.blocks import SHOWN_GENES, joined
 from dmc.report.context import Context
 from dmc.report.encoding import as_bits, as_json, page_colours
-from dmc.report.findings import SHOWN_GENES, Listing, joined
+from dmc.report.findings import Listing
 from dmc.report.names import name_table
 from dmc.report.tracks import Column, annotation_tracks, track
 
 SIGNATURE = '<meta name="generator" content="dmc'
-SCRIPTS = ("data", "tables", "names", "shapes", "heatmap", "charts", "finding", "search", "page")
+# They become one script, so each may use what those before it define.
+SCRIPTS = (
+    *("data", "elements", "tables", "names", "shapes", "scales", "tracks", "heatmap", "charts"),
+    *("finding_figure", "finding", "search", "page"),
+)
 
 
 def shared_data(
@@ -71,17 +75,20 @@ def methods(context: Context, associations: pd.DataFrame) -> Iterator[str]:
     else:
         yield (
             f"Sample annotations ({preview(list(map(tables.name, context.tested)), 30)}):"
-            f" {len(associations):,} associations pass FDR {context.fdr:g} over all tests, by"
-            " hypergeometric and rank tests."
+            f" {len(associations):,} associations pass FDR {context.fdr:g}, by hypergeometric and"
+            " rank tests."
         )
+    yield from (note[:2000] for note in context.annotations.untested)
 
 
-def input_facts(matrix: Matrix) -> dict[str, Any]:
-    """Where the matrix came from, without the folders of the machine that it was on."""
-    source = {key: value for key, value in matrix.source.items() if key != "depth"}
-    if source.get("file"):
-        source["file"] = PurePath(source["file"]).name
-    return source
+def input_facts(source: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a matrix came from, without the folders of the machine that it was on."""
+    facts = {key: value for key, value in source.items() if key != "depth"}
+    if facts.get("file"):
+        facts["file"] = PurePath(facts["file"]).name
+    if "sources" in facts:
+        facts["sources"] = {name: input_facts(each) for name, each in facts["sources"].items()}
+    return facts
 
 
 def render(
@@ -96,9 +103,10 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    origin = input_facts(context.matrix.source)
     return environment.get_template(template).render(
         version=dmc.__version__,
-        file=tables.name(input_facts(context.matrix).get("file") or ""),
+        file=tables.name(origin.get("file") or ", ".join(origin.get("sources", ()))),
         shape=context.matrix.shape,
         methods=list(methods(context, associations)),
         script=script,

@@ -11,6 +11,8 @@ from dmc.io.labels import preview
 from dmc.report.style import LEAST_P, clipped
 
 LONGEST_NAME = 120
+MOST_SHOWN = 12  # gene sets, and annotations, for each finding
+Table = dict[str, Any]  # "rows" of text, the "best" in a few words, and how many "more" there are
 
 
 def columns(*header: str) -> dict[str, Any]:

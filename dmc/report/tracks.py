@@ -8,6 +8,7 @@ import pandas as pd
 
 from dmc.enrichment.annotations import Annotations
 from dmc.report import tables
+from dmc.report.encoding import LARGEST
 
 MOST_TRACKS, MOST_VALUES = 30, 250_000  # the latter in all tracks together
 Column: TypeAlias = pd.Categorical | np.ndarray
@@ -16,7 +17,7 @@ Column: TypeAlias = pd.Categorical | np.ndarray
 def track(name: str, column: Column, positions: np.ndarray) -> dict[str, Any]:
     """A value for each position: a number, or a place among `levels`. Unknown is null or -1."""
     if isinstance(column, np.ndarray):
-        values = column[positions].clip(-1e37, 1e37).astype(np.float32)
+        values = column[positions].clip(-LARGEST, LARGEST).astype(np.float32)
         return {"name": tables.name(name), "values": values}
     levels = list(map(tables.name, column.categories))
     return {"name": tables.name(name), "levels": levels, "values": column.codes[positions]}
@@ -25,9 +26,11 @@ def track(name: str, column: Column, positions: np.ndarray) -> dict[str, Any]:
 def annotation_tracks(
     annotations: Annotations, associations: pd.DataFrame, samples: np.ndarray
 ) -> Iterator[dict[str, Any]]:
-    """Those that go with the most findings come first."""
+    """Batches come first, and then those that go with the most findings."""
     columns: dict[str, Column] = {**annotations.numeric, **annotations.categorical}
     linked = associations.groupby("annotation")[associations.columns[0]].nunique()
-    names = sorted(annotations.names, key=lambda name: -linked.get(name, 0))
+    names = sorted(
+        annotations.names, key=lambda name: (name not in annotations.batches, -linked.get(name, 0))
+    )
     for name in names[: np.clip(MOST_VALUES // max(1, len(samples)), 1, MOST_TRACKS)]:
         yield track(name, columns[name], samples)

@@ -122,6 +122,13 @@ def test_kinds_of_column():
     assert list(found.categorical["time"].categories) == ["1 h", "2 d"]
 
 
+def test_a_sheet_that_the_result_already_holds_is_tested_once():
+    sheet = pd.DataFrame({"site": list("xxyy")}, [f"s{n}" for n in range(4)])
+    matrix = result_of(4, [[0, 1]], sample_info=sheet.reset_index(drop=True)).matrix
+    assert gather_annotations(matrix, sheet).names == ["site"]
+    assert len(gather_annotations(matrix, pd.concat([sheet, sheet], axis=1)).names) == 2
+
+
 @pytest.mark.parametrize(
     ("cells", "note"),
     [

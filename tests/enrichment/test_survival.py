@@ -109,6 +109,12 @@ def test_a_follow_up_time_is_not_tested_as_a_number(name, beside, is_time):
 
 
 def test_an_event_that_is_not_reported_is_unknown():
-    table = sheet(t=TIMES, e=["Not Reported", *np.where(EVENTS, "Dead", "Alive")[1:]])
+    table = sheet(t=TIMES, e=["Not Reported", "Unknown", *np.where(EVENTS, "Dead", "Alive")[2:]])
     known = gather_annotations(RESULT.matrix, table, ("t", "e")).survival["t"].known
-    assert known.tolist() == [False] + [True] * 39
+    assert known.tolist() == [False] * 2 + [True] * 38
+
+
+def test_a_study_with_no_event_says_so():
+    table = sheet(t=TIMES, e=0)
+    assert "No sample has an event" in gather_annotations(RESULT.matrix, table, ("t", "e")).notes[0]
+    assert associate(RESULT, table, survival=("t", "e")).empty

@@ -10,6 +10,7 @@ from dmc.cli.main import main
 from dmc.enrichment.annotations import Annotations
 from dmc.ensemble.api import cluster_ensemble
 from dmc.ensemble.structure import Structure
+from dmc.preprocess.api import preprocess
 from dmc.report import ensemble_page
 from dmc.report.api import REPORT, write_report
 from dmc.report.context import Context
@@ -80,7 +81,79 @@ def test_a_batch_is_warned_of_or_cleared(result, tmp_path):
     assert "batch column 'SeqBatch' goes with" in warning and "--batch" in warning
     assert "also goes with 'tumour'" in remarks("warning", batch=tied, tumour=tied)
     assert not remarks("warning", plate=even, platelets=tied)
-    assert "no bicluster: the batch column 'plate'" in remarks("assurance", plate=even)
+    assert "'plate' was tested, and goes with none of the 3" in remarks("assurance", plate=even)
+
+
+def test_the_page_says_when_it_knows_no_batch_and_any_column_can_be_named(result, tmp_path, capsys):
+    result.save(tmp_path)
+    sheet = pd.DataFrame({"id": SAMPLES, "project": [1] * 8 + [2] * 12, "same": "x"})
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    command, path = ["report", str(tmp_path)], tmp_path / REPORT
+    for more in ([], ["--samples", f"{tmp_path}/sheet.csv"]):
+        assert main(command := command + more) == 0
+        assert "not checked against batches" in remarks_of(path, "unchecked")
+        assert not remarks_of(path, "assurance") and not remarks_of(path)
+    assert main([*command, "--batch", "project"]) == 0 and not remarks_of(path, "unchecked")
+    assert "batch column 'project' goes with" in remarks_of(path)
+    for column, cause in {"nowhere": "no column 'nowhere'", "same": "--batch needs"}.items():
+        assert main([*command, "--batch", column]) == 2 and cause in capsys.readouterr().err
+
+
+def test_many_numbered_batches_are_levels_and_a_partly_known_batch_is_not_cleared(tmp_path):
+    names, batches = [f"s{n}" for n in range(60)], np.repeat(np.arange(15), 4)
+    found = biclusters(GENES, [range(5)], [range(28, 32)], samples=names)
+    path = write_report(found, tmp_path / "r", samples=pd.DataFrame({"batch": batches}, names))
+    assert "'batch' goes with 1 of 1" in remarks_of(path)
+    sheet = pd.DataFrame({"batch": np.where(batches == 7, np.nan, batches % 2)}, names)
+    assert "unknown for 4 samples" in remarks_of(
+        write_report(found, path, samples=sheet), "unchecked"
+    )
+
+
+def test_a_batch_that_was_removed_is_known_by_its_samples(result, tmp_path):
+    donors = ["a", "b", "b", "a"] * 5
+    found = replace(result, preprocessed=preprocess(result.matrix, batch=donors))
+    path = write_report(found, tmp_path / "r")
+    assert "'removed batch' were removed" in remarks_of(path, "assurance")
+    sheet = pd.DataFrame({"donor": donors, "tumour": ["x", "y", "y", "z"] * 5}, SAMPLES)
+    warning = remarks_of(write_report(found, path, samples=sheet))
+    assert "'donor' were removed" in warning and "'tumour', so some of that was" in warning
+    assert [track["name"] for track in data_of(path)["tracks"]] == ["donor", "tumour"]
+
+
+def test_a_batch_that_goes_with_a_subgroup_or_with_all_clusters_together(ensemble, tmp_path):
+    def warning(result, batches):
+        sheet = pd.DataFrame({"batch": batches}, SAMPLES)
+        return remarks_of(write_report(result, tmp_path / "r", samples=sheet, fdr=0.01))
+
+    rest = np.arange(8, 20)
+    nested = {"0": rest, "0.0": rest[:6], "0.1": rest[6:], "1": np.arange(8)}
+    split = replace(ensemble, nested=nested)
+    assert "2 of 4 clusters (0.0, 0.1)" in warning(split, [1, 2] * 4 + [1] * 6 + [2] * 6)
+    assert "the clusters as a whole" in warning(ensemble, np.repeat(list("abcde"), 4))
+
+
+def test_subgroups_get_gene_sets(ensemble, tmp_path):
+    rest = np.arange(8, 20)
+    nested = {"0": rest, "0.0": rest[:6], "0.1": rest[6:], "1": np.arange(8)}
+    markers = ensemble.markers[:5].rename(columns={"cluster": "group"})
+    markers = markers.assign(group="0.1", position=range(30, 35))
+    replace(ensemble, nested=nested, nested_markers=markers).save(tmp_path)
+    dmc.enrich(tmp_path, {"raised": GENES[:9], "late": GENES[30:36]}).save(tmp_path)
+    table = dmc.Enrichment.load(tmp_path).to_frame()
+    assert table[["cluster", "term"]].to_numpy().tolist() == [["0.1", "late"], ["1", "raised"]]
+    listed = data_of(write_report(tmp_path))["findings"]
+    assert [each["terms"].get("best") for each in listed] == [None, None, "late", "raised"]
+
+
+def test_a_score_does_not_seem_to_contradict_the_samples(result, tmp_path):
+    """The bicluster's samples are those in which its genes are low."""
+    low = biclusters(
+        GENES, [range(10)], [range(8, 20)], samples=SAMPLES, values=result.matrix.values
+    )
+    sheet = pd.DataFrame({"age": range(20), "drug": ["yes"] * 8 + ["no"] * 12}, SAMPLES)
+    rows = data_of(write_report(low, tmp_path / "r", samples=sheet))["findings"][0]["annotations"]
+    assert sorted(row[:2] for row in rows["rows"]) == [["age", "higher"], ["drug", "no"]]
 
 
 def test_a_batch_is_not_cleared_if_it_follows_what_a_finding_goes_with(tmp_path):
@@ -133,9 +206,10 @@ def test_a_gene_set_is_called_by_its_name_unless_that_is_an_accession(result, tm
 def test_a_page_without_room_for_all_names_or_values_keeps_those_it_shows(
     result, tmp_path, monkeypatch
 ):
-    for name, value in {"names.NAME_ROOM": 50, "findings.MOST_SHARED": 10}.items():
+    limits = {"names.NAME_ROOM": 50, "findings.MOST_SHARED": 10, "blocks.MOST_SHARED": 10}
+    for name, value in limits.items():
         monkeypatch.setattr(f"dmc.report.{name}", value)
-    monkeypatch.setattr("dmc.report.findings.CELL_ROOM", 80 * 11)
+    monkeypatch.setattr("dmc.report.blocks.CELL_ROOM", 80 * 11)
     path = write_report(result, tmp_path / "r")
     data = data_of(path)
     assert "first 1 of 3" in remarks_of(path) and data["genes"]["ids"] == GENES[:10]
@@ -182,7 +256,7 @@ def test_a_long_list_of_samples_is_cut_to_the_least_certain(ensemble):
     assert 0 < len(rows) < 20
     least = np.sort(ensemble.confidence)[: len(rows)]
     assert [float(row[-1]) for row in rows] == pytest.approx(least, abs=1e-3)
-    assert "only the 4 least certain of 20" in " ".join(ensemble_page.cautions(ensemble, 4, 2))
+    assert "only the 4 least certain of 20" in " ".join(ensemble_page.warnings(ensemble, 4, 2))
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

@@ -59,7 +59,8 @@ def test_a_finding_is_told_in_words(visit, report):
     page = visit(report)
     assert "Element_Sum" not in page.inner_text("body") and page.locator("i").count() == 0
     lead = page.locator("#leading li").first.inner_text()
-    assert f"{GENES[0]} (MYCN↑, G8↑, G7↑, G6↓). 8 genes are high, and 2 low, in 8 of 20" in lead
+    assert f"{GENES[0]}. 8 genes are high, and 2 low, in 8 of 20 samples." in lead
+    assert "Strongest: MYCN↑, G8↑, G7↑, G6↓." in lead
     assert answer(page, "What its genes do").inner_text() == f"{GENES[0]} (9 of 10 genes)"
     assert answer(page, "Goes with").inner_text().startswith(f"{GENES[0]}: {GENES[1]} (exactly")
     assert names_in(page, "Genes high in its samples") == ", ".join(
@@ -75,7 +76,7 @@ def test_a_finding_is_told_in_words(visit, report):
     assert page.inner_text("#chosen details .names") == ", ".join(GENES[8::-1])
     page.locator("#leading a").nth(1).click()
     assert names_in(page, "Genes low in its samples").startswith("G8, MYCN")
-    assert "graded" in page.inner_text("#chosen") and column(page, 4) == ["8 on", "3 off", "20"]
+    assert "by degree" in page.inner_text("#chosen") and column(page, 4) == ["8 on", "3 off", "20"]
 
 
 def test_a_gene_set_says_which_way_its_genes_go(visit, weighted, tmp_path):
@@ -270,3 +271,11 @@ def test_an_empty_result_says_so(visit, result, extras, tmp_path):
     empty = replace(result[:0], complete=False)
     page = visit(write_report(empty, tmp_path / "r.html", **extras(empty)))
     assert "no bicluster" in page.inner_text("main") and "Incomplete" in page.inner_text("header")
+
+
+def test_a_sample_named_like_a_bicluster_can_be_found(visit, result, tmp_path):
+    matrix = replace(result.matrix, samples=pd.Index([str(n) for n in range(20)]))
+    page = visit(write_report(replace(result, matrix=matrix), tmp_path / "r.html"))
+    assert search(page, "1")[0] == ["1"]
+    page.get_by_role("button", name="sample 1").click()
+    assert column(page) == ["0", "2"] and page.inner_text("#chosen mark") == "1"

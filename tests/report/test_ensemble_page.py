@@ -17,8 +17,11 @@ from tests.report.pages import answer, column, names_in, saved_by, search, texts
 def test_an_ensemble_has_every_part(visit, ensemble, extras, tmp_path):
     page = visit(write_report(ensemble, tmp_path / "r.html", **extras(ensemble)), width=400)
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
-    widths = page.evaluate("[...document.images].map((image) => [image.id, image.naturalWidth])")
-    assert {name for name, width in widths if width} == {"evidence", "confidence"}
+    _, svg = saved_by(page, page.locator("#evidence").get_by_text("Save as SVG").click)
+    assert {"2", "3", "Number of clusters (2 reported)", "Confidence"} <= texts_of(svg)
+    bars = [bar.get_attribute("d") for bar in page.locator("#confidence .bars path").all()]
+    heights = [(200 - float(re.search(r"V([\d.]+)", bar)[1])) / 194 for bar in bars]
+    assert sorted(heights) == pytest.approx(sorted(ensemble.confidence), abs=1e-3)
     _, svg = saved_by(page, page.locator("#markers").get_by_text("Save as SVG").click)
     assert {*AWKWARD, "Cluster", "Known class", "age"} <= texts_of(svg)
     assert page.locator("#consensus .heatmap").count() == 1

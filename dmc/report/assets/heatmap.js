@@ -1,37 +1,7 @@
 // One heatmap for every use: names, annotation tracks, a legend, and values under the pointer.
 
 const PITCH = 10.5; // the room that a name needs along an axis
-const TRACK = 13, GAP = 8, PROFILE = 90, MOST_TRACKS = 6;
-const tracked = placesOf(membersOf(data.tracked));
-
-// Each track takes up the palette where the one before left off, so that neighbours look different.
-function firstColour(track) {
-  const all = [...data.groupings, ...data.tracks];
-  return all.slice(0, all.indexOf(track)).reduce((sum, { levels }) => sum + (levels?.length ?? 0), 0);
-}
-
-// The groupings and annotations of these samples. Annotations among the `hits` come first.
-function sampleTracks(positions, hits = [], most = MOST_TRACKS) {
-  const hitsOf = (track) => hits.filter(([name]) => name === track.name);
-  const rank = (track) => (hitsOf(track).length ? hits.indexOf(hitsOf(track)[0]) : hits.length);
-  const strip = (track, scale) =>
-    ({ ...scale, values: positions.map((position) => track.values[tracked.get(position)]) });
-  return [
-    ...data.groupings.map((track) => strip(track, groupingScale(track, firstColour(track)))),
-    ...[...data.tracks].sort((a, b) => rank(a) - rank(b)).slice(0, most).map((track) =>
-      strip(track, trackScale(track, firstColour(track), hitsOf(track).map(([, value]) => value)))),
-  ];
-}
-
-// The names and tracks of a figure's columns, which are samples unless it brings its own.
-function columnsOf(content, most) {
-  if (content.samples) {
-    const { samples: at } = content;
-    return { names: at.map(samples.label), tracks: sampleTracks(at, [], most) };
-  }
-  return { names: content.names,
-    tracks: content.tracks.map((track) => ({ ...groupingScale(track), values: track.values })) };
-}
+const TRACK = 13, GAP = 8, PROFILE = 90;
 
 // The first of two sides gets a third of the width at least, and more if its names then fit.
 function layOut(sides, left, room, everyName) {
@@ -88,8 +58,8 @@ function drawHeatmap(width, everyName, { rowNames, rowTitle, names, tracks, side
   const shownNames = sides.flatMap((side, at) => across[at].places.map((column) => names[side.first + column]));
   const keys = legend([scale, ...tracks], bottom + 8 + widthOf(...shownNames), width);
 
-  function sensor(side) {
-    const node = svg("rect", { class: "sensor", x: side.x, y: tracksTop, width: side.width,
+  function pointerArea(side) {
+    const node = svg("rect", { class: "pointer-area", x: side.x, y: tracksTop, width: side.width,
       height: bottom - tracksTop, fill: "none", "pointer-events": "all" });
     const cell = ({ clientX, clientY }) => { // rows below 0 are tracks
       const box = node.getBoundingClientRect(), y = clientY - box.top + tracksTop;
@@ -105,7 +75,7 @@ function drawHeatmap(width, everyName, { rowNames, rowTitle, names, tracks, side
     });
   }
 
-  const drawn = sheet(Math.max(width, right + 6), keys.bottom, `Heatmap of ${rowTitle}`,
+  const drawn = drawing(Math.max(width, right + 6), keys.bottom, `Heatmap of ${rowTitle}`,
     sides.map((side, at) => [
       label(at ? right : side.x, 7, side.title, at ? "end" : "start", { "font-weight": "bold" }),
       side.colour && svg("rect", { x: side.x, y: 16, width: side.width, height: 3, fill: side.colour }),
@@ -126,7 +96,7 @@ function drawHeatmap(width, everyName, { rowNames, rowTitle, names, tracks, side
       down.thinned && stroke(`M${left} ${rounded(rowY(row))}h-4`),
       label(left - 6, rowY(row), rowNames[row], "end", { class: "row-name" })]),
     label(7, top + Math.max(height, widthOf(rowTitle)) / 2, rowTitle, "middle", { turned: true }),
-    keys.node, sides.map(sensor));
+    keys.node, sides.map(pointerArea));
   return { drawn, thinned: down.thinned || across.some(({ thinned }) => thinned) };
 }
 

@@ -23,12 +23,6 @@ function nameTable({ at, ids, symbols, labels, sources }) {
 
 const genes = nameTable(data.genes), samples = nameTable(data.samples);
 
-function download(file, text, type) {
-  const href = URL.createObjectURL(new Blob([text], { type }));
-  html("a", { href, download: file }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 // The first few names, after any that are `marked`, and buttons for all of them.
 function nameList(names, positions, file, { marked = new Set(), preview = PREVIEW } = {}) {
   const sought = positions.filter((position) => marked.has(position));

@@ -1,11 +1,11 @@
 // Puts the page together, and keeps the choice, the search and the order in its address.
 
-const LEADING = 5;
+const MOST_LEADING = 10; // findings at the top; of more, half as many are told
 
 function listFindings() {
   let sought = {}, shown;
   const rows = data.findings.map((finding, at) => {
-    const { term, names, annotation } = gist(finding);
+    const { term, names, annotation } = inBrief(finding);
     const about = html("div", { class: "about" },
       term && html("div", { class: "term" }, term.split(/(?<=_)/).map((part) => [part, html("wbr")])),
       html("div", {}, names), annotation && html("div", { class: "soft" }, annotation));
@@ -46,16 +46,19 @@ function listFindings() {
   follow();
 }
 
+// The first findings or, with subgroups, as many levels of them as stay brief.
 function leadingFindings() {
-  const first = data.findings.length <= 2 * LEADING ? data.findings
-    : data.findings.filter(({ id }) => !id.includes(".")).slice(0, LEADING);
-  return first.map((finding) => {
-    const { term, names, annotation } = gist(finding, 4);
+  const depthOf = ({ id }) => id.split(".").length - 1;
+  const upTo = (depth) => data.findings.filter((finding) => depthOf(finding) <= depth);
+  const brief = range(MOST_LEADING).map(upTo).findLast(({ length }) => length <= MOST_LEADING);
+  return (brief ?? upTo(0).slice(0, MOST_LEADING / 2)).map((finding) => {
+    const { term, names, annotation } = inBrief(finding, 4);
     const link = html("a", { href: addressOf(finding), onclick: () => byId("findings").scrollIntoView() },
       `${Noun} ${finding.id}`);
-    return html("li", { style: `margin-left: ${1.5 * (finding.id.split(".").length - 1)}em` },
-      link, ": ", term && [html("b", {}, term), " "], term ? `(${names}). ` : `${names}. `,
-      finding.description.split(/(?<=\.) /)[0], annotation && ` Goes with ${annotation}.`);
+    const kind = data.axis === "samples" ? "Markers" : data.mined ? "Genes" : "Strongest";
+    return html("li", { style: `margin-left: ${1.5 * depthOf(finding)}em` },
+      link, ": ", term && [html("b", {}, term), ". "], finding.description.split(/(?<=\.) /)[0],
+      finding.weak ? " No markers." : names && ` ${kind}: ${names}.`, annotation && ` Goes with ${annotation}.`);
   });
 }
 
@@ -66,11 +69,11 @@ const PARTS = {
   leading: leadingFindings,
   overview: (content) => mapFigure("overview",
     `Each row is a ${data.noun}'s score: the mean of its standardised genes, with any that go the other way (↓) `
-      + "turned over. Rows that look alike tell one story. Click a row to open it.",
+      + "turned over. Rows that look alike tell one story. A row's name ends with its number; click the row to open it.",
     content, standardised("Score", 2), { rowTitle: content.row_title, tallest: 660,
       rowNames: content.findings.map((at) => {
-        const { title, names } = gist(data.findings[at], 2, ["", "↓"]);
-        return `${clipped(title || names, innerWidth < 700 ? 14 : 32)} ${data.findings[at].id}`;
+        const { title, names } = inBrief(data.findings[at], 2, ["", "↓"]);
+        return `${clipped(title || names, innerWidth < 700 ? 14 : 32)} · ${data.findings[at].id}`;
       }) }),
   markers: (content) => mapFigure("markers",
     "The genes most raised in each cluster. They were picked to differ, so they are no proof of the clusters.",
@@ -81,12 +84,13 @@ const PARTS = {
     content, shadedScale("Share of base clusterings", colours.sequential, 0, 1),
     { rowTitle: content.column_title, tallest: 400 }),
   pca: componentsFigure,
+  evidence: evidenceFigure,
+  confidence: confidenceFigure,
   survival: (content) => survivalFigure("survival", content, colours.categories),
 };
 
 for (const [id, make] of Object.entries(PARTS)) if (byId(id)) filled(byId(id), {}, [make(data[id])]);
 for (const [name, table] of Object.entries(data.tables ?? {})) byId(`${name}-table`)?.append(plainTable(table));
-for (const link of document.querySelectorAll("[data-saves]")) link.href = byId(link.dataset.saves).src;
 for (const link of document.querySelectorAll("[data-shows]")) link.onclick = () => byId(link.dataset.shows).scrollIntoView();
 if (data.objects) {
   const has = (query) => (at) => data.objects.rows[at].some((cell) => cell.toLowerCase().includes(query));

@@ -69,15 +69,19 @@ function searchFindings(query, searchFor) {
   if (quoted) return { found: mentioning(quoted[1]), notes: [] };
   const number = query.replace(/^((bi)?cluster|#)\s*/i, "");
   const numbered = findingsWhere(({ id }) => id === number), mentions = mentioning(query);
-  const called = indexOf(samples).get(query.toLowerCase()) ?? [];
+  const sample = indexOf(samples).has(query.toLowerCase()) ? query : query.replace(/^sample\s+/i, "");
+  const called = indexOf(samples).get(sample.toLowerCase()) ?? [];
+  // A name may be that of a gene, a finding and a sample at once: 12, say.
+  const orSample = called.length > 0 && offer(`sample ${sample}`);
+  const offers = (...all) => all.some(Boolean) ? [html("p", { class: "tools" }, "Or look for", all)] : [];
   const words = genesCalled(query).length ? [query] : query.split(/[\s,;]+/).filter(Boolean);
   const rows = words.map(genesCalled);
 
   if (!genesCalled(query).length) {
-    if (numbered.length) return { found: numbered, notes: [] };
+    if (numbered.length) return { found: numbered, notes: offers(orSample) };
     if (called.length) {
-      const found = findingsWhere((finding) => ownSamples(finding).some((sample) => called.includes(sample)));
-      return { found, samples: called, notes: [soft(`The sample ${query} is in ${counted(found.length, `listed ${data.noun}`)}.`)] };
+      const found = findingsWhere((finding) => ownSamples(finding).some((own) => called.includes(own)));
+      return { found, samples: called, notes: [soft(`The sample ${sample} is in ${counted(found.length, `listed ${data.noun}`)}.`)] };
     }
     if (mentions.length && !rows.every((each) => each.length)) {
       const verb = mentions.length > 1 ? "have" : "has";
@@ -91,11 +95,10 @@ function searchFindings(query, searchFor) {
   const notes = words.slice(0, MOST_NOTES).map((word, at) => soft(geneNote(word, rows[at], holders[at].size)));
   if (words.length > 1) notes.push(soft(`${found.length.toLocaleString("en")} with all ${words.length} genes.`));
   const longer = words.length === 1 && !rows[0].length ? startingWith(query.toLowerCase()) : [];
-  const offers = [
+  notes.push(...offers(
     longer.length > 0 && offer(`${counted(longer.length, "gene name")} starting ${query}`, `${query}*`),
     numbered.length > 0 && offer(`${data.noun} ${number}`),
-    mentions.length > 0 && offer(`“${query}” in gene sets and annotations`, `"${query}"`),
-  ].filter(Boolean);
-  if (offers.length) notes.push(html("p", { class: "tools" }, "Or look for", offers));
+    orSample,
+    mentions.length > 0 && offer(`“${query}” in gene sets and annotations`, `"${query}"`)));
   return { found, notes, genes: rows.flat() };
 }

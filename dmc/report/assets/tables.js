@@ -1,24 +1,6 @@
-// Elements and tables. Names only ever enter the page as text nodes, so none can become markup.
+// Plain tables, and those that can be searched and sorted.
 
-const PAGE = 200;
-const byId = (id) => document.getElementById(id);
-
-// Attributes that start with "on" are handlers. Children may be nested lists, and empty.
-function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node[name] = value;
-    else node.setAttribute(name, value);
-  }
-  for (const child of children.flat(Infinity)) if (child) node.append(child);
-  return node;
-}
-
-function html(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
-}
-
-const soft = (...children) => html("p", { class: "soft" }, children);
-const button = (text, onclick) => html("button", { class: "link", onclick }, text);
+const PAGE = 200; // rows that are added at a time
 
 // A cell is text or a node, or [text or node, key] if it sorts by that key.
 function tableCells(tag, cells, numeric) {
