@@ -227,7 +227,7 @@ def describe(bicluster: Bicluster, falling: int, width: int) -> str:
         text = f"{counted(most, 'gene')} {'is' if most == 1 else 'are'} {way}"
         text += f", and {rest:,} {other}," * (rest > 0)
     text += f" in {samples:,} of {width:,} samples."
-    text += KINDS.get(facts.get("kind", ""), "") + EDGES.get(facts.get("edge", ""), "")
+    text += EDGES.get(facts.get("edge", ""), "") + KINDS.get(facts.get("kind", ""), "")
     return text + " It was merged." * bicluster.merged
 
 

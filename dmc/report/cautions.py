@@ -46,7 +46,7 @@ def remarks(
     if not annotations.batches:
         yield Remark(
             "The findings were not checked against batches, as no column of batches is known."
-            " Name one with dmc report --samples SHEET --batch COLUMN.",
+            " If your sample sheet has one, name it with dmc report --batch.",
             "unchecked",
         )
 

@@ -105,5 +105,5 @@ function survivalFigure(file, chart, palette) {
   };
   return figure(file, "Kaplan-Meier curves. A tick marks a follow-up that ended with no event. "
     + "This p is not corrected for other tests, or for other risk factors."
-    + (chart.few_events ? " Few events are expected in one group, so it may be far too small." : ""), draw);
+    + (chart.few_events ? " Few events are expected in one group, so it may be too small." : ""), draw);
 }

@@ -24,3 +24,6 @@ function download(file, text, type) {
   html("a", { href, download: file }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+// Lets a name such as HALLMARK_G2M_CHECKPOINT wrap after each underscore.
+const wrappable = (text) => text.split(/(?<=_)/).map((part) => [part, html("wbr")]);

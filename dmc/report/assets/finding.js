@@ -30,6 +30,7 @@ function inBrief(finding, count = 3, arrows = arrowsOf(finding)) {
 }
 
 function scoreMeaning(finding) {
+  if (data.axis) return "The mean of its genes in a sample.";
   if (!membersOf(finding.down).length) return "The mean of its standardised genes in a sample.";
   const [first, second] = finding.direction === "off" ? ["low", "high"] : ["high", "low"];
   return `The mean of the standardised genes that are ${first} in its samples, with the ${second} ones turned over.`;
@@ -71,7 +72,7 @@ function termTable(finding, file) {
   const rows = finding.terms.rows.map((row, at) => {
     const [title, about, shared, ...figures] = row;
     const details = html("details", {},
-      html("summary", {}, title, setArrow(finding, row), " ", html("span", { class: "soft" }, about)));
+      html("summary", {}, wrappable(title), setArrow(finding, row), " ", html("span", { class: "soft" }, about)));
     details.ontoggle = () => details.children.length > 1 || details.append(
       nameList(genes, membersOf(shared).map((place) => finding.rows[place]), `${file}_set_${at + 1}`));
     return [details, ...figures];
@@ -97,7 +98,7 @@ function findingView(finding, sought) {
   if (!finding) return html("div", {}, soft(`No listed ${data.noun} matches the search.`));
   const { term } = inBrief(finding), file = `${data.noun}_${finding.id}`;
   return html("div", {},
-    html("h2", {}, `${Noun} ${finding.id}`, term && `: ${term}`),
+    html("h2", {}, `${Noun} ${finding.id}`, term && wrappable(`: ${term}`)),
     html("p", {}, finding.description),
     answers(finding, sought, file),
     finding.rows.length > 0 && findingFigure(finding, sought.genes, file),

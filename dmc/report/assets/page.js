@@ -7,7 +7,7 @@ function listFindings() {
   const rows = data.findings.map((finding, at) => {
     const { term, names, annotation } = inBrief(finding);
     const about = html("div", { class: "about" },
-      term && html("div", { class: "term" }, term.split(/(?<=_)/).map((part) => [part, html("wbr")])),
+      term && html("div", { class: "term" }, wrappable(term)),
       html("div", {}, names), annotation && html("div", { class: "soft" }, annotation));
     return [[finding.id, at], [about, term || names], ...finding.cells];
   });
@@ -55,9 +55,9 @@ function leadingFindings() {
     const { term, names, annotation } = inBrief(finding, 4);
     const link = html("a", { href: addressOf(finding), onclick: () => byId("findings").scrollIntoView() },
       `${Noun} ${finding.id}`);
-    const kind = data.axis === "samples" ? "Markers" : data.mined ? "Genes" : "Strongest";
+    const kind = { samples: "Markers", genes: "Surest" }[data.axis] ?? (data.mined ? "Genes" : "Strongest");
     return html("li", { style: `margin-left: ${1.5 * depthOf(finding)}em` },
-      link, ": ", term && [html("b", {}, term), ". "], finding.description.split(/(?<=\.) /)[0],
+      link, ": ", term && [html("b", {}, wrappable(term)), ". "], finding.description.split(/(?<=\.) /)[0],
       finding.weak ? " No markers." : names && ` ${kind}: ${names}.`, annotation && ` Goes with ${annotation}.`);
   });
 }
@@ -68,8 +68,9 @@ const standardised = (name, limit) => shadedScale(name, colours.diverging, -limi
 const PARTS = {
   leading: leadingFindings,
   overview: (content) => mapFigure("overview",
-    `Each row is a ${data.noun}'s score: the mean of its standardised genes, with any that go the other way (↓) `
-      + "turned over. Rows that look alike tell one story. A row's name ends with its number; click the row to open it.",
+    `Each row is a ${data.noun}'s score: ${data.axis ? "the mean of its genes, standardised"
+      : "the mean of its standardised genes, with any that go the other way (↓) turned over"}. `
+      + "Rows that look alike tell one story. A row's name ends with its number; click the row to open it.",
     content, standardised("Score", 2), { rowTitle: content.row_title, tallest: 660,
       rowNames: content.findings.map((at) => {
         const { title, names } = inBrief(data.findings[at], 2, ["", "↓"]);
