@@ -93,8 +93,15 @@ def sheet(samples: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(columns, samples)
 
 
+def clinical_sheet(samples: pd.Index) -> pd.DataFrame:
+    rng, shape = np.random.default_rng(0), (len(samples), 50)
+    columns = np.hstack([rng.normal(50, 9, shape).round(1), rng.integers(4, size=shape)])
+    return pd.DataFrame(columns, samples).add_prefix("field").mask(rng.random(columns.shape) < 0.1)
+
+
 def biclusters(scratch: Path) -> None:
     mined, made = elutriation(), random_biclusters(100_000, (20_000, 200), (60, 10))
+    cohort = random_biclusters(300, (20_000, 1100), (200, 100))
     found = dmc.discover(dmc.read_matrix(SHARED / "data/compendia/ecoli.tsv.gz"))
     regulons = dmc.enrich(found, SHARED / "data/compendia/ecoli_regulons.gmt")
     cases = [
@@ -112,6 +119,11 @@ def biclusters(scratch: Path) -> None:
             "100,000 random, 20,000 x 200, with a sheet",
             made,
             {"samples": sheet(made.matrix.samples)},
+        ),
+        (
+            "300 random, 20,000 x 1,100, with 100 annotations that have gaps",
+            cohort,
+            {"samples": clinical_sheet(cohort.matrix.samples)},
         ),
     ]
     rows = (report_row(name, result, scratch, **options) for name, result, options in cases)
