@@ -25,5 +25,5 @@ function download(file, text, type) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// Lets a name such as HALLMARK_G2M_CHECKPOINT wrap after each underscore.
-const wrappable = (text) => text.split(/(?<=_)/).map((part) => [part, html("wbr")]);
+// Lets a name such as HALLMARK_G2M_CHECKPOINT or CD4+/CD25 wrap after each underscore or slash.
+const wrappable = (text) => text.split(/(?<=[_/])/).map((part) => [part, html("wbr")]);

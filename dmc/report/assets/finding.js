@@ -89,7 +89,8 @@ function termTable(finding, file) {
 function annotationTable({ rows, more }) {
   return [
     html("h3", {}, "Sample annotations"),
-    plainTable({ header: ["Annotation", "Value", "Evidence", "FDR"], numeric: [false, false, false, true], rows }),
+    plainTable({ header: ["Annotation", "Value", "Evidence", "FDR"], numeric: [false, false, false, true],
+      rows: rows.map((row) => row.map((text) => html("span", {}, wrappable(text)))) }),
     more > 0 && soft(`dmc.associate gives ${more.toLocaleString("en")} more.`)];
 }
 

@@ -55,7 +55,7 @@ function leadingFindings() {
     const { term, names, annotation } = inBrief(finding, 4);
     const link = html("a", { href: addressOf(finding), onclick: () => byId("findings").scrollIntoView() },
       `${Noun} ${finding.id}`);
-    const kind = { samples: "Markers", genes: "Surest" }[data.axis] ?? (data.mined ? "Genes" : "Strongest");
+    const kind = { samples: "Markers", genes: "Surest" }[data.axis] ?? (data.mined ? "Among them" : "Strongest");
     return html("li", { style: `margin-left: ${1.5 * depthOf(finding)}em` },
       link, ": ", term && [html("b", {}, wrappable(term)), ". "], finding.description.split(/(?<=\.) /)[0],
       finding.weak ? " No markers." : names && ` ${kind}: ${names}.`, annotation && ` Goes with ${annotation}.`);
