@@ -64,6 +64,19 @@ def test_the_best_so_far_come_from_all_over_and_verify(tmp_path):
     assert len(stop.value.result) == 30 and dmc.verify(tmp_path)
 
 
+def test_guessing_gets_no_more_time_than_the_search_takes(monkeypatch):
+    plain, granted = stages.run, []
+
+    def quick(routes, job):
+        if isinstance(job, stages.Guessing):
+            granted.append(job.seconds)
+        return plain(routes, job)._replace(seconds=0.001)
+
+    monkeypatch.setattr(stages, "run", quick)
+    dmc.mine(TABLE, **OPTIONS, top=3, n_jobs=2)
+    assert len(granted) > 5 and max(granted) == 0.001
+
+
 def test_top_resumes(tmp_path, monkeypatch):
     expected, plain, calls = (
         pairs_of(dmc.mine(TABLE, **OPTIONS, top=8)),

@@ -82,6 +82,7 @@ class _Scheduler:
             tasks = _next_tasks(job.task, outcome, runner, queue.open_tasks)
             queue.settle(job.number, outcome.found, tasks)
             pace.spent += outcome.seconds
+            backlog.latest_task_seconds = outcome.seconds
             backlog.slice_seconds = _slice_for(runner, pace.seconds_to_end())
             self._show_progress()
             if self._findings.excess() or not queue.open_tasks:
