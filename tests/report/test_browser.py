@@ -75,6 +75,7 @@ def test_a_finding_is_told_in_words(visit, report):
     page.locator("#chosen summary").click()
     assert page.inner_text("#chosen details .names") == ", ".join(GENES[8::-1])
     page.locator("#leading a").nth(1).click()
+    page.locator("#chosen h2", has_text="Bicluster 1").wait_for()
     assert names_in(page, "Genes low in its samples").startswith("G8, MYCN")
     assert "by degree" in page.inner_text("#chosen") and column(page, 4) == ["8 on", "3 off", "20"]
 
