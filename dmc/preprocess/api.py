@@ -73,6 +73,10 @@ def preprocess(
     are_counts = reading.gives_counts and pattern != "shifting" and (is_wide or bool(pattern))
     if are_counts:
         _keep_counted(kept, totals)
+    needs_logs = not are_counts and pattern is None and is_wide
+    needs_logs = needs_logs and intensities.need_logs(kept.values, reading.scale)
+    if needs_logs and totals is None and np.fmin.reduce(kept.values, axis=None) == 0:
+        kept.keep_genes(intensities.expressed_genes(kept.values), "barely_expressed_genes")
     kept.keep_genes(_varies(kept.values), "constant_genes")
     values = kept.values
     if not values.size:
@@ -96,7 +100,7 @@ def preprocess(
     elif pattern == "scaling":
         transform = "intensities"
         intensities.log_exactly(values, magnitudes=reading.scale.kind == "log")
-    elif pattern is None and is_wide and intensities.need_logs(values, reading.scale):
+    elif needs_logs:
         transform, pseudocount = "intensities", intensities.pseudocount_for(values)
         intensities.log_intensities(values, pseudocount)
 
@@ -108,7 +112,7 @@ def preprocess(
         offsets = depth.remove_offsets(values)
     if missing is not None:
         _fill(values, impute)
-    if is_wide and is_sequenced:
+    if depth_removed := bool(is_wide and is_sequenced):
         depth.remove_depth(values, _causes_of_noise(floor, depths))
     if codes is not None:
         correct_logs(values, codes)
@@ -122,6 +126,7 @@ def preprocess(
         depths=depths,
         batches=codes,
         batch_names=batch_names,
+        depth_removed=depth_removed,
     )
     for note in result.notes():
         log.info("%s", note)

@@ -10,7 +10,7 @@ from dmc.errors import InputError
 from dmc.io.matching import pair_genes
 from dmc.matrix import Matrix
 from dmc.medians import row_medians
-from dmc.preprocess import counts, intensities
+from dmc.preprocess import counts, depth, intensities
 from dmc.preprocess.api import LEAST_GENES
 from dmc.preprocess.measurements import check_room, interpret, measurements
 from dmc.preprocess.preprocessed import Preprocessed
@@ -54,7 +54,11 @@ def align(
         first.scale.kind, first.transform, first.pseudocount, means, spread, levelled
     )
     values, scale = measured(new, pair_genes(genes, new)[first.genes], first.transform)
-    return on_first_scale(reference, values, scale, recentre)
+    logs = on_first_scale(reference, values, scale, recentre)
+    # A panel of a few genes has no others to show what depth did to it.
+    if first.depth_removed and 2 * np.count_nonzero(np.isnan(logs).all(1)) < len(logs):
+        depth.remove_new_trends(logs, first.values)
+    return logs
 
 
 def measured(new: Matrix, rows: np.ndarray, transform: str) -> tuple[np.ndarray, str]:

@@ -6,7 +6,7 @@ it goes with depth. Matrices are genes by samples, and are changed in place.
 
 import numpy as np
 
-from dmc.io.convert import block_slices
+from dmc.io.convert import block_slices, row_blocks
 from dmc.medians import row_medians
 
 OFFSET_GENES = 5000  # more add nothing
@@ -17,7 +17,9 @@ TREND_ROUNDS = 3
 
 def remove_offsets(values: np.ndarray) -> np.ndarray:
     """Subtract each sample's median departure from its genes' levels, unless all are chance."""
-    some = values[:: -(-len(values) // OFFSET_GENES)].copy()
+    # Evenly by level, so that the order of the rows has no say in which genes are taken.
+    sums = np.concatenate([np.nansum(block, 1, np.float64) for block in row_blocks(values)])
+    some = values[np.argsort(sums)[:: -(-len(values) // OFFSET_GENES)]]
     offsets = np.zeros(values.shape[1], np.float32)
     for _ in range(2):
         some -= _medians(some)[:, None]
@@ -55,6 +57,18 @@ def remove_depth(values: np.ndarray, causes: np.ndarray) -> None:
             values[part] -= curves[part] @ trends
     _even_out_noise(values, curves, causes)
     values += levels[:, None]
+
+
+def remove_new_trends(new: np.ndarray, first: np.ndarray) -> None:
+    """Take each new sample's trend with abundance out, about the levels of a first cohort."""
+    levels = first.mean(1)
+    curves = _abundance_curves(levels)
+    variances = np.concatenate([block.var(1) for block in row_blocks(first)])
+    shared = ~np.isnan(new).all(1)
+    fit = _fit_to_usual_genes(curves[shared], variances[shared])
+    for samples in block_slices(new.T):
+        departures = np.nan_to_num(new[shared, samples] - levels[shared, None])
+        new[:, samples] -= curves @ (fit @ departures)
 
 
 def _even_out_noise(values: np.ndarray, curves: np.ndarray, causes: np.ndarray) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dmc.io.convert import row_blocks
 from dmc.io.scale import Scale, spread_cells
 
 
@@ -17,6 +18,12 @@ def pseudocount_for(values: np.ndarray) -> float:
     """A tenth of the typical value: it damps the background whatever the units are."""
     cells = spread_cells(values)
     return float(np.median(cells[cells > 0])) / 10
+
+
+def expressed_genes(values: np.ndarray) -> np.ndarray:
+    """Those that rise above the background twice. In TPM, the rest only show the depth."""
+    background = pseudocount_for(values)
+    return np.concatenate([(block > background).sum(1) >= 2 for block in row_blocks(values)])
 
 
 def log_intensities(values: np.ndarray, pseudocount: float) -> np.ndarray:

@@ -13,6 +13,7 @@ from dmc.matrix import Matrix
 from dmc.preprocess.counts import Encoding, find_encoding
 
 SAMPLES_JUDGED = 24
+ZERO_GAP = 3  # interquartile ranges of the logs
 WORKING_COPIES = 4  # of the dense values, between this stage and a method
 
 
@@ -46,8 +47,13 @@ def interpret(matrix: Matrix, seek_counts: bool = True) -> Reading:
     else:
         cells = spread_cells(matrix.data)
         scale = judge_cells(cells[~plausible.excludes(cells)])
-    if scale.kind == "counts" or not seek_counts:
-        return Reading(scale, plausible, None)
+    encoding = _encoding(matrix, plausible) if seek_counts and scale.kind != "counts" else None
+    if scale.kind != "counts" and not encoding and _zeros_mark_gaps(matrix, scale):
+        plausible = plausible._replace(least=float(np.finfo(np.float32).tiny))
+    return Reading(scale, plausible, encoding)
+
+
+def _encoding(matrix: Matrix, plausible: Range) -> Encoding | None:
     height, width = matrix.shape
     chosen = np.unique(np.linspace(0, width - 1, SAMPLES_JUDGED).astype(int))
     samples = matrix.take(np.arange(height), chosen)
@@ -55,7 +61,21 @@ def interpret(matrix: Matrix, seek_counts: bool = True) -> Reading:
     # Whole numbers that were not taken for counts are rounded measurements, or stated to be so.
     is_whole = np.array_equal(samples, np.rint(samples), equal_nan=True)
     lacks_zeros = matrix.is_sparse and np.fmin.reduce(samples, None) != 0  # decoding counts on them
-    return Reading(scale, plausible, None if is_whole or lacks_zeros else find_encoding(samples))
+    return None if is_whole or lacks_zeros else find_encoding(samples)
+
+
+def _zeros_mark_gaps(matrix: Matrix, scale: Scale) -> bool:
+    """Whether zeros lie far below all other values, as where a protein was not detected."""
+    if matrix.is_sparse:
+        return False
+    cells = spread_cells(matrix.data)
+    others = cells[cells != 0]
+    # In single cells, most values are zeros, and real ones.
+    if not len(cells) / 2 < len(others) < len(cells) or others.min() < 0:
+        return False
+    logs = others if scale.kind == "log" else np.log2(others)
+    least, low, high = np.quantile(logs, [0, 0.25, 0.75])
+    return bool(least > ZERO_GAP * (high - low) > 0)
 
 
 def check_room(genes: int, samples: int) -> None:

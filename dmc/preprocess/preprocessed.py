@@ -49,6 +49,8 @@ class Preprocessed:
         What was subtracted from each sample as a whole.
     batches : ndarray or None
         Each sample's place in `batch_names`.
+    depth_removed : bool
+        Whether the trends and noise that depth and dropouts leave were taken out.
     tally : Tally
     """
 
@@ -65,6 +67,7 @@ class Preprocessed:
     depths: np.ndarray | None = None
     batches: np.ndarray | None = None
     batch_names: tuple[str, ...] = ()
+    depth_removed: bool = False
 
     @property
     def freedom(self) -> int:
@@ -99,6 +102,7 @@ class Preprocessed:
             "transform": self.transform,
             "offset": self.pseudocount,
             "offsets_corrected": bool(self.offsets.any()),
+            "depth_removed": self.depth_removed,
             "batches": list(self.batch_names),
             **self.tally._asdict(),
         }
@@ -117,6 +121,7 @@ class Preprocessed:
             transform=json["transform"],
             pseudocount=json["offset"],
             batch_names=tuple(json["batches"]),
+            depth_removed=json.get("depth_removed", False),
             tally=Tally(*(json[name] for name in Tally._fields)),
         )
 
@@ -137,6 +142,12 @@ def describe(record: Mapping[str, Any]) -> list[str]:
         notes = ["The values are used on the scale that they came in"]
     if record.get("offsets_corrected"):
         notes.append("Removed the differences in the samples' overall levels")
+    if record.get("depth_removed") and record["transform"] != "counts":
+        notes.append("Removed the trends that depth and zeros leave in each sample")
+    if record.get("barely_expressed_genes") and record["transform"] != "counts":
+        notes.append(
+            f"Dropped {counted(record['barely_expressed_genes'], 'barely expressed gene')}"
+        )
     if record.get("batches"):
         notes.append(f"Removed the differences between {len(record['batches']):,} batches")
     for name, noun, sentence in (

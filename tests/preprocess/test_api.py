@@ -158,3 +158,36 @@ def test_a_stated_scale_lapses_when_logs_are_taken():
     counts = dmc.prepare(np.random.default_rng(0).poisson(0.3, (300, 40)), scale="counts")
     assert "scale" not in as_matrix(np.log2(counts + 1)).source
     assert run(np.log2(dmc.prepare(2**LOGS, scale="linear"))).scale.kind == "log"
+
+
+def test_offsets_do_not_depend_on_the_order_of_many_genes():
+    random = np.random.default_rng(0)
+    values = random.normal(8, 2, (12_000, 1)) + random.normal(0, 1, (12_000, 8)) + np.arange(8)
+    np.testing.assert_array_equal(run(values).offsets, run(random.permutation(values)).offsets)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.exp2])
+def test_zeros_far_below_all_intensities_are_missing(form):
+    logs = np.random.default_rng(0).normal(24, 2, (500, 1)) + LOGS[:500] % 1
+    is_seen = np.random.default_rng(1).random(logs.shape) > 0.2
+    with_zeros, with_gaps = (run(np.where(is_seen, form(logs), gap)) for gap in (0, np.nan))
+    np.testing.assert_array_equal(with_zeros.missing, ~is_seen)
+    np.testing.assert_allclose(with_zeros.values, with_gaps.values, atol=1e-4)
+
+
+def test_in_tpm_zeros_are_measurements_and_barely_expressed_genes_go():
+    lengths = np.random.default_rng(0).lognormal(0.7, 0.8, (len(COUNTS) + 1, 1))
+    done = run(per_million(np.vstack([COUNTS, np.arange(40) % 7 == 0]) / lengths))
+    assert done.missing is None and done.depth_removed
+    assert len(COUNTS) not in done.genes and len(done.genes) > 0.7 * len(COUNTS)
+    assert "barely expressed" in repr(done)
+
+
+def test_a_second_cohort_loses_its_trends_with_abundance_too():
+    random = np.random.default_rng(0)
+    levels = random.normal(6, 2.5, (1500, 1))
+    bent = levels * random.uniform(0.85, 1.15, 30) + random.normal(0, 0.3, (1500, 30))
+    matrix = as_matrix(bent.clip(0))
+    first = preprocess(matrix)
+    assert first.depth_removed
+    assert np.abs(align(first, matrix, matrix) - first.values).mean() < 0.05
