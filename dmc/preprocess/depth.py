@@ -19,7 +19,8 @@ def remove_offsets(values: np.ndarray) -> np.ndarray:
     """Subtract each sample's median departure from its genes' levels, unless all are chance."""
     # Evenly by level, so that the order of the rows has no say in which genes are taken.
     sums = np.concatenate([np.nansum(block, 1, np.float64) for block in row_blocks(values)])
-    some = values[np.argsort(sums)[:: -(-len(values) // OFFSET_GENES)]]
+    by_level = np.lexsort([np.fmax.reduce(values, 1), sums])
+    some = values[by_level[:: -(-len(values) // OFFSET_GENES)]]
     offsets = np.zeros(values.shape[1], np.float32)
     for _ in range(2):
         some -= _medians(some)[:, None]
