@@ -37,6 +37,15 @@ class Null:
 
     def test_module(self, genes: np.ndarray, signs: np.ndarray, rows: np.ndarray) -> float:
         """`rows` holds the values of a `tested_part`, with NaN for cells to leave out."""
+        evidence, floor = self.test_rows(genes, signs, rows), self._data.preprocessed.floor
+        if floor is None or evidence < 0 or not floor[genes].any():
+            return evidence
+        # Correcting the samples puts the zeros of all genes in one order, which is no evidence.
+        # With the zeros equal again, depth shows instead. So the weaker of the two counts.
+        return min(evidence, self.test_rows(genes, signs, _tied(rows, floor[genes])))
+
+    def test_rows(self, genes: np.ndarray, signs: np.ndarray, rows: np.ndarray) -> float:
+        """As `test_module`, but the rows are taken just as they are."""
         if len(genes) < 2:
             return -math.inf
         standard = _z_scores(rows[:, self._by_batch] / self._data.noise[self._by_batch])
@@ -64,6 +73,13 @@ class Null:
         price += math.log(width) + math.log(math.comb(width, draws)) + EITHER_TEST
         helps = payoffs > 0
         return float(payoffs[helps].sum() - self._choice.price(genes[helps]) - price), helps
+
+
+def _tied(rows: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """In each row, these cells get their mean."""
+    cells = cells & ~np.isnan(rows)
+    counts = np.maximum(cells.sum(axis=1, keepdims=True, dtype=np.float32), 1)
+    return np.where(cells, rows.sum(axis=1, keepdims=True, where=cells) / counts, rows)
 
 
 def _z_scores(rows: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from dmc.discovery.finding import Finding
 from dmc.discovery.modules import activity_of
 from dmc.preprocess.gene_view import standardised, unit_rows
 
-SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices, or for two splits their correlation
+SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices
 SAME_CELLS = 0.25  # of the smaller of two blocks
 OWN_CORRELATION = 0.3  # that a module near another must keep without that one's activity
 STRAY_FIT = 1 / 3  # genes added to a module are strays if they fit less than this share as well
@@ -74,11 +74,6 @@ class TakenModules(Taken):
     def _nested(self, genes: np.ndarray) -> np.ndarray:
         """Which findings have most of these genes, or lie mostly among them."""
         return 2 * self._shared_genes(genes) > np.minimum(self._sizes, len(genes))
-
-    def is_restated(self, programme: Finding) -> bool:
-        """Whether an earlier finding makes the same split with much the same genes."""
-        splits = self._splits[self._nested(programme.genes)]
-        return bool((np.abs(splits @ _sides(programme)) > SAME_SAMPLES).any())
 
     def is_variant(self, module: Finding) -> bool:
         """A chance part of an earlier module is significant too, as is one with strays added."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from dmc.discovery.blocks.candidates import Candidate
-from dmc.discovery.blocks.checks import as_block, is_chance_fit, is_tight
+from dmc.discovery.blocks.checks import as_block, is_tight
 from dmc.discovery.data import Data
 from dmc.discovery.finding import LEAST_GENES, Finding
 from dmc.discovery.modules import Branch, GeneTree, activity_of, as_finding
@@ -27,7 +27,8 @@ FIRST_PROGRAMMES = 10
 PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
 PROGRAMME_PATIENCE = 25  # each costs a pass over the matrix
 BEST_GENES = 10
-OWN_SHARE = 0.1  # of a programme's genes must follow it better than any earlier finding
+# Where many genes follow a trend, some fit a block by chance, and as many again nearly do.
+LEAST_BLOCK_STABILITY = 0.55
 
 
 def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) -> list[Finding]:
@@ -70,8 +71,6 @@ class Selection:
         self.modules, self._blocks = TakenModules(data.values), TakenBlocks(data.values)
 
     def try_programme(self, programme: Finding) -> Finding | None:
-        if self.modules.is_restated(programme):
-            return None
         # The genes of an earlier finding would make any split near its own significant.
         is_new = self._has_own_genes(programme) or self._divides_further(programme)
         if not (is_new and (found := self._confirm(programme))):
@@ -80,9 +79,7 @@ class Selection:
 
     def _has_own_genes(self, programme: Finding) -> bool:
         own = self.modules.better_explained(programme)
-        if own.all() or own.mean() < OWN_SHARE:
-            return bool(own.all())
-        return bool(self._evidence(programme.genes[own], programme.weights[own]))
+        return bool(own.all() or self._evidence(programme.genes[own], programme.weights[own]))
 
     def _divides_further(self, programme: Finding) -> bool:
         """Whether some genes follow what is new in its split, as a subtype's do within its type."""
@@ -96,7 +93,7 @@ class Selection:
         genes, signs = self._null.tested_part(best, fits[best])
         rows = data.rows(genes)
         rows -= np.nan_to_num(rows) @ known.T @ known
-        return self._null.test_module(genes, signs, rows) >= self._needed
+        return self._null.test_rows(genes, signs, rows) >= self._needed
 
     def try_module(self, branch: Branch, tree: GeneTree) -> Finding | None:
         values, (genes, signs) = self._data.values, branch
@@ -141,7 +138,7 @@ class Selection:
             return None
         block = as_block(data.values, genes, samples)._replace(evidence=evidence)
         block = block._replace(stability=self._resampler.of_block(block))
-        if is_chance_fit(data, block) or self._blocks.overlap(genes, samples):
+        if block.stability < LEAST_BLOCK_STABILITY or self._blocks.overlap(genes, samples):
             return None
         self._blocks.add(block)
         if block.direction != "both":  # it is a module as well, which must not come again

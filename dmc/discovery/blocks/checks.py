@@ -4,13 +4,11 @@ import numpy as np
 
 from dmc.discovery.data import Data
 from dmc.discovery.finding import Finding
-from dmc.preprocess.gene_view import standardised
 
 # The most misfit that a block may have, over that of its genes in the other samples. One that
 # spans most samples is described better as a module, unless it is nearly exact.
 NARROW_MISFIT, WIDE_MISFIT = 0.5, 0.05
-UNSTABLE, STABLE = 0.5, 0.9  # between these, the other genes decide
-BEYOND_CHANCE = 1.15
+MEASURED_GENES = 100  # enough for the noise of a block's genes
 
 
 def as_block(values: np.ndarray, genes: np.ndarray, samples: np.ndarray) -> Finding:
@@ -36,24 +34,34 @@ def is_tight(data: Data, genes: np.ndarray, samples: np.ndarray) -> bool:
         return False  # values that were filled in or clipped: their profile is just the offsets
     rows = data.exact_rows(genes)
     inside, outside = rows[:, samples], np.delete(rows, samples, axis=1)
-    usual = _misfit(outside) if outside.shape[1] > 1 else data.spread**2
     limit = NARROW_MISFIT if len(samples) <= outside.shape[1] else WIDE_MISFIT
-    return _misfit(inside) < limit * usual
-
-
-def is_chance_fit(data: Data, block: Finding) -> bool:
-    """Where many genes follow a trend, some are bound to fit it, and as many more nearly do."""
-    if not UNSTABLE <= block.stability < STABLE:
-        return block.stability < UNSTABLE
-    others = np.delete(data.values[:, block.samples], block.genes, axis=0)
-    fits = (standardised(others) @ standardised(block.activity)) ** 2
-    return bool(fits.sum() > BEYOND_CHANCE * len(fits) / (len(block.samples) - 1))
+    if outside.shape[1] < 2:
+        return _misfit(inside) < limit * data.spread**2
+    return _misfit(inside) < limit * _noise(outside)
 
 
 def _misfit(cells: np.ndarray) -> float:
     """The variance that an offset for each gene and a level for each sample leave."""
+    residuals, freedom = _residuals(cells)
+    return float(np.sum(residuals**2) / freedom)
+
+
+def _noise(cells: np.ndarray) -> float:
+    """As `_misfit`, but without what groups of the genes share.
+
+    Two modules run parallel wherever both are on or both are off. Elsewhere they differ, but only
+    along one principal component, which the median component does not feel.
+    """
+    residuals, freedom = _residuals(cells[:: 1 + len(cells) // MEASURED_GENES])
+    lines = min(residuals, residuals.T, key=len)
+    components = np.linalg.eigvalsh(lines @ lines.T)[1:]  # centring has emptied one
+    return float(np.median(components) * len(components) / freedom)
+
+
+def _residuals(cells: np.ndarray) -> tuple[np.ndarray, int]:
+    """Centred both ways, with 0 for a missing cell; and their degrees of freedom."""
     known = ~np.isnan(cells)
     for axis in (1, 0):
         counts = np.maximum(known.sum(axis, keepdims=True), 1)
         cells = cells - cells.sum(axis, keepdims=True, where=known) / counts
-    return float(np.sum(cells**2, where=known) / max(known.sum() - sum(cells.shape) + 1, 1))
+    return np.where(known, cells, 0), max(int(known.sum()) - sum(cells.shape) + 1, 1)

@@ -118,13 +118,6 @@ def _lines(data: BlockData, kind: int) -> np.ndarray:
     return data.by_gene if kind == GENES else data.by_sample
 
 
-def _standing_out(data: BlockData, gene: int) -> np.ndarray:
-    """The samples in which a gene is measured, from where it is furthest from its mean."""
-    strays = np.abs(data.by_gene[gene]) / data.sample_spread
-    order = np.argsort(-strays, kind="stable")
-    return order[np.isfinite(strays[order])]
-
-
 def _grow_all(data: BlockData, seeds: Iterable[Seed]) -> Record:
     fit = Fit.empty(*data.by_gene.shape)
     found: dict[tuple[bytes, bytes], Candidate] = {}
