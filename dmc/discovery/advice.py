@@ -35,7 +35,7 @@ def _advice(preprocessed: Preprocessed) -> str:
     if preprocessed.floor is not None and (share := np.mean(preprocessed.floor)) > MOSTLY:
         return (
             f"{share:.0%} of the values are zero or too low to measure. If the samples are single"
-            f" cells, sum similar ones with {option('pool_by', ...)}."
+            f" cells, {option('pool_by', ...)} sums similar ones."
         )
     if preprocessed.batches is not None:
         return f"What differs only between batches was removed: try without {option('batch')}."

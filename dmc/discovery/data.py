@@ -4,13 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
+from dmc.discovery.replicates import first_copies, replicate_sets
 from dmc.io.convert import block_slices, row_blocks
 from dmc.matrix import Matrix
 from dmc.preprocess.depth import GENES_PER_KNOT, MOST_KNOTS, remove_offsets
 from dmc.preprocess.preprocessed import Preprocessed
 
 PRIOR_SAMPLES = 4  # the weight of the typical variance in a gene's own, as in a moderated t test
-FLOOR_TIES = 3
+PRIOR_GENES = 10  # so that a few genes cannot make a sample seem noisy or quiet
+FLOOR_TIES = 3  # genes that share a sample's least value; two may do so by rounding
 RESOLUTION_CELLS = 1_000_000  # enough to see how finely values were rounded
 
 
@@ -21,27 +23,29 @@ class Data:
         self.matrix, self.preprocessed = matrix, preprocessed
         self.values, self.shape = preprocessed.values, preprocessed.values.shape
         self.levels = self.values.mean(axis=1)
-        spreads, before, strays = [], [], np.zeros(self.shape[1])
-        for block in row_blocks(self.values):
-            gaps = block - block.mean(axis=1, keepdims=True)
-            spreads.append(
-                np.maximum(np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / len(strays)), 1e-15)
-            )
-            strays += (1 / spreads[-1]) @ np.abs(gaps)
-            before.append((gaps + preprocessed.offsets).std(axis=1))
-        self.spreads = np.concatenate(spreads)  # each gene's standard deviation
+        self.spreads, uncorrected, self.noise = _variation(preprocessed)
         self.spread = float(np.median(self.spreads))
-        strays += 10  # so that a few genes cannot make a sample seem noisy or quiet
-        self.noise = (strays / np.sqrt(np.mean(strays**2))).astype(np.float32)  # of each sample
         self._step, self._put_in = _resolution(matrix), _put_in_by_rule(matrix, preprocessed)
         # Taking out the samples' offsets gives them, upside down, to a gene that was flat.
-        self.usable = np.concatenate(before) > self.spreads / 2
+        self.usable = uncorrected > self.spreads / 2
         if self._put_in is not None:
             self.usable &= np.count_nonzero(self._put_in, axis=1) < self.shape[1] - 1
+        self.originals = first_copies(self.values, self.levels)
+        self.usable &= self.originals == np.arange(self.shape[0])  # copies rejoin at the end
         # With few samples, a quiet gene follows any split closely by chance. Correlations that are
         # taken with these lengths hold it back.
         lengths = np.sqrt(self.shape[1] * self.spreads**2 + PRIOR_SAMPLES * self.spread**2)
         self.lengths = np.where(self.usable, lengths, np.inf).astype(np.float32)
+
+    @cached_property
+    def by_spread(self) -> np.ndarray:
+        """The usable genes, from the one that varies most."""
+        order = np.argsort(-self.spreads, kind="stable")
+        return order[self.usable[order]]
+
+    @cached_property
+    def replicates(self) -> np.ndarray | None:
+        return replicate_sets(self.values, self.by_spread)
 
     def rows(self, genes: np.ndarray) -> np.ndarray:
         """Some genes about their means, with NaN for a cell that is no evidence."""
@@ -97,6 +101,20 @@ class Data:
         return bands, np.array(offsets)
 
 
+def _variation(preprocessed: Preprocessed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The genes' standard deviations, without and with the offsets; the samples' relative noise."""
+    width = preprocessed.values.shape[1]
+    spreads, uncorrected, noise = [], [], np.zeros(width)
+    for block in row_blocks(preprocessed.values):
+        gaps = block - block.mean(axis=1, keepdims=True)
+        spreads.append(np.maximum(np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / width), 1e-15))
+        uncorrected.append((gaps + preprocessed.offsets).std(axis=1))
+        noise += (1 / spreads[-1]) @ np.abs(gaps)
+    noise += PRIOR_GENES
+    noise /= np.sqrt(np.mean(noise**2))
+    return np.concatenate(spreads), np.concatenate(uncorrected), noise.astype(np.float32)
+
+
 def _centred(rows: np.ndarray) -> np.ndarray:
     means = rows.mean(axis=1)
     if (gaps := np.isnan(means)).any():
@@ -135,6 +153,7 @@ def _put_in_by_rule(matrix: Matrix, preprocessed: Preprocessed) -> np.ndarray | 
 
 
 def _resolution(matrix: Matrix) -> float:
+    """The least gap between two values as read, which shows how they were rounded."""
     stored = matrix.cells
     cells = stored[:: 1 + stored.size // RESOLUTION_CELLS].ravel()[:RESOLUTION_CELLS]
     gaps = np.diff(np.unique(cells[np.isfinite(cells)]))

@@ -47,8 +47,7 @@ class GeneTree(NamedTuple):
 def grow_gene_tree(values: Shared[np.ndarray], data: Data, tasks: Tasks, until: float) -> GeneTree:
     height, width = values.value.shape
     count = min(GENES_PER_SAMPLE * width, MOST_TREE_GENES)
-    order = np.argsort(-data.spreads, kind="stable")
-    genes = np.sort(order[data.usable[order]][:count])
+    genes = np.sort(data.by_spread[:count])
     samples = np.sort(np.random.default_rng(0).permutation(width)[:MOST_TREE_SAMPLES])
     if (len(genes), len(samples)) != (height, width):
         values = tasks.runner.share(values.value[np.ix_(genes, samples)])

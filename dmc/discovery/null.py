@@ -50,7 +50,8 @@ class Null:
             return -math.inf
         standard = _z_scores(rows[:, self._by_batch] / self._data.noise[self._by_batch])
         standard *= signs[:, None]
-        shared = (np.square(np.nansum(standard, axis=0)).mean() / len(genes) - 1) / (len(genes) - 1)
+        sums = np.nansum(standard, axis=0)[~np.isnan(standard).all(axis=0)]
+        shared = (sums @ sums / max(len(sums), 1) / len(genes) - 1) / (len(genes) - 1)
         correlation = CORRELATIONS[np.abs(CORRELATIONS - shared).argmin()]
         payoff = play_genes(as_levels(standard), self._ends, correlation).sum()
         price = self._choice.price(genes) + len(genes) * math.log(2) + math.log(len(CORRELATIONS))

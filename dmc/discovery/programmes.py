@@ -5,14 +5,14 @@ first the split, and then its genes.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
 from dmc.discovery.data import Data
 from dmc.discovery.finding import LEAST_GENES, Finding
 from dmc.discovery.modules import Branch, GeneTree, activity_of, as_finding, reliability
-from dmc.discovery.splits import entropy, split_samples
+from dmc.discovery.splits import as_sides, entropy, is_sharp, split_samples
 from dmc.discovery.tasks import Tasks, batches
 from dmc.execution.journal import Record
 from dmc.execution.runner import Shared
@@ -22,7 +22,8 @@ CLUSTERED_SAMPLES, CLUSTERED_AXES, FORKS = 2000, 15, 12  # of the samples' own t
 BRANCH_SEEDS, SEEDS_PER_TASK = 300, 50
 MARKERS, ROUNDS = 30, 3  # a split is refitted so often, to so many genes
 SAME_SPLIT = 0.8  # a correlation
-FEW_GENES = 10
+FEW_GENES = 10  # with fewer, other genes' noise has had a say in the split, so it is made again
+CLEARLY_BETTER = 1.1  # times the variance that a split explains
 # A member's fit and its change, as shares of the best genes'. The fit's edge is the widest gap.
 LEAST_FIT, ENOUGH_FIT, LEAST_CHANGE = 1 / 3, 0.6, 1 / 6
 
@@ -42,26 +43,41 @@ def best_programmes(data: Data, records: Sequence[Record]) -> Iterator[Finding]:
     """The distinct splits that have genes enough: from branches and from groups in turn."""
     if not records:
         return
-    values, lengths = data.values, data.lengths
-    taken: list[np.ndarray] = []
+    tried: list[np.ndarray] = []
 
     def distinct(activities: Iterable[np.ndarray]) -> Iterator[Finding]:
         for activity in activities:
-            sides = standardised(split_samples(activity).astype(np.float32))
-            if all(abs(sides @ other) < SAME_SPLIT for other in taken):
-                taken.append(sides)
-                genes = _members(values @ sides, lengths, len(sides))
-                if len(genes) < LEAST_GENES:
-                    continue
-                if len(genes) < FEW_GENES:  # then noise has had a say in the split
-                    activity = activity_of(values[genes], np.sign(values[genes] @ sides))
-                if found := as_finding(values, genes, activity):
-                    yield found._replace(kind="programme")
+            sides = as_sides(split_samples(activity))
+            if all(abs(sides @ other) < SAME_SPLIT for other in tried):
+                tried.append(sides)
+                if programme := _as_programme(data, activity, sides):
+                    yield programme
 
-    refitted = [pair for record in records[1:] for pair in zip(*record.values(), strict=True)]
-    best = (activity for _, activity in sorted(refitted, key=lambda pair: -pair[0]))
-    for pair in zip_longest(distinct(best), distinct(records[0]["activities"])):
+    from_groups, *from_branches = records
+    refitted = (zip(each["worth"], each["activities"], strict=True) for each in from_branches)
+    best = (activity for _, activity in sorted(chain(*refitted), key=lambda pair: -pair[0]))
+    for pair in zip_longest(distinct(best), distinct(from_groups["activities"])):
         yield from filter(None, pair)
+
+
+def _as_programme(data: Data, activity: np.ndarray, sides: np.ndarray) -> Finding | None:
+    """A split with its genes. Their own activity corrects it where they have two clear states.
+
+    Otherwise it stays, as refitting would slide it into the strongest trend.
+    """
+    genes = _members(data, sides)
+    if len(genes) < LEAST_GENES:
+        return None
+    rows = standardised(data.values[genes])
+    own = activity_of(rows, np.sign(rows @ sides))
+    high = split_samples(own)
+    before, after = (np.square(rows @ each).sum() for each in (sides, as_sides(high)))
+    if after > CLEARLY_BETTER * before and is_sharp(own, high):
+        activity, genes = own, _members(data, as_sides(high))
+    elif len(genes) < FEW_GENES:
+        activity = own
+    found = as_finding(data.values, genes, activity) if len(genes) >= LEAST_GENES else None
+    return found and found._replace(kind="programme")
 
 
 def _sample_groups(tree: GeneTree) -> np.ndarray:
@@ -102,7 +118,7 @@ def _refit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each activity's worth as a split, and the activity of the genes that mark that split best."""
     high, count = split_samples(activities, size_price=0), min(MARKERS, max(len(values) // 4, 2))
-    sides = standardised(high.astype(np.float32))
+    sides = as_sides(high)
     correlations = sides @ values.T / lengths
     markers = np.sort(np.argpartition(-np.abs(correlations), count - 1)[:, :count])
     best = np.take_along_axis(correlations, markers, axis=1)
@@ -122,13 +138,14 @@ def _gains(correlations: np.ndarray, width: int) -> np.ndarray:
     return -width / 2 * np.log1p(-np.minimum(correlations**2, 0.9999))
 
 
-def _members(changes: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
+def _members(data: Data, sides: np.ndarray) -> np.ndarray:
     """The genes that follow a split better than by chance, and not far worse than the best."""
-    correlations = changes / lengths
+    changes = data.values @ sides
+    correlations = changes / data.lengths
     order = np.argsort(-np.abs(correlations), kind="stable")
     # The k best of n genes gain about log(n / k) by chance.
     chance = np.log(len(order) / np.arange(1, len(order) + 1))
-    is_real = _gains(correlations[order], width) > 1 + chance
+    is_real = _gains(correlations[order], len(sides)) > 1 + chance
     genes = order[: np.flatnonzero(is_real).max(initial=-1) + 1]
     if len(genes) < LEAST_GENES:
         return genes

@@ -7,20 +7,22 @@ import numpy as np
 from dmc.biclusters.ragged import Ragged
 from dmc.discovery.finding import Finding
 from dmc.discovery.modules import activity_of
+from dmc.discovery.splits import as_sides
 from dmc.preprocess.gene_view import standardised, unit_rows
 
-SAME_GENES, SAME_SAMPLES = 0.5, 0.9  # Jaccard indices
+SAME_GENES = 0.5  # a Jaccard index
+SAME_SAMPLES = 0.9  # the correlation of two splits
 SAME_CELLS = 0.25  # of the smaller of two blocks
 OWN_CORRELATION = 0.3  # that a module near another must keep without that one's activity
+KEPT_SHARE = 0.6  # of its correlation: keeping this much will do too, if its genes are new
 STRAY_FIT = 1 / 3  # genes added to a module are strays if they fit less than this share as well
-KEPT_SHARE = 0.6  # of its correlation, without the nearest activity, if it has other genes
-FEW_NEW = 0.1  # a share, of genes or of variance, that adds nothing worth a finding
+FEW_NEW = 0.1  # a share of the variance that adds nothing worth a finding
 
 
-def _sides(module: Finding, width: int | None = None) -> np.ndarray:
-    inside = np.zeros(width or len(module.activity), np.float32)
-    inside[module.samples] = 1
-    return standardised(inside)
+def _sides(finding: Finding, width: int | None = None) -> np.ndarray:
+    inside = np.zeros(width or len(finding.activity), bool)
+    inside[finding.samples] = True
+    return as_sides(inside)
 
 
 def likeness(findings: Sequence[Finding], width: int) -> np.ndarray:
@@ -71,58 +73,68 @@ class TakenModules(Taken):
         shared = self._shared_genes(genes)
         return bool((shared > SAME_GENES * (self._sizes + len(genes) - shared)).any())
 
-    def _nested(self, genes: np.ndarray) -> np.ndarray:
-        """Which findings have most of these genes, or lie mostly among them."""
-        return 2 * self._shared_genes(genes) > np.minimum(self._sizes, len(genes))
-
     def is_variant(self, module: Finding) -> bool:
-        """A chance part of an earlier module is significant too, as is one with strays added."""
-        nested = self._nested(module.genes)
-        for index in np.flatnonzero(nested).tolist():
-            is_inside = len(module.genes) < self._sizes[index]
-            if (self._is_mere_part if is_inside else self._is_padded)(module, index):
-                return True
-        # The weaker genes of a broad trend make many branches.
-        if nested.any() or not self._findings:
-            return False
+        """Whether it is significant only because an earlier finding is.
+
+        That goes for a chance part of that one, that one with more genes, or its weaker genes.
+        """
+        smaller = np.minimum(self._sizes, len(module.genes))
+        nested = np.flatnonzero(2 * self._shared_genes(module.genes) > smaller).tolist()
+        if not nested:
+            return bool(self._findings) and self._follows_nearest(module)
+        return any(
+            self._is_mere_part(module, index)
+            if len(module.genes) < self._sizes[index]
+            else self._is_padded(module, index)
+            for index in nested
+        )
+
+    def _follows_nearest(self, module: Finding) -> bool:
+        """The weaker genes of a broad trend make many branches."""
         nearest = self._activities[np.abs(self._activities @ module.activity).argmax()]
-        left = self._correlation(module, nearest)
-        return self._is_little(left) and left < KEPT_SHARE * self._correlation(module, 0 * nearest)
+        left = self._correlation(module, without=nearest)
+        return self._is_little(left) and left < KEPT_SHARE * self._correlation(module)
 
     def _is_mere_part(self, module: Finding, index: int) -> bool:
+        """Whether its genes share nothing beyond what the rest of a larger finding has."""
         whole = self._findings[index]
         others = ~np.isin(whole.genes, module.genes, assume_unique=True)
         common = activity_of(self._values[whole.genes[others]], np.sign(whole.weights[others]))
-        return self._is_little(self._correlation(module, common))
+        return self._is_little(self._correlation(module, without=common))
 
-    def _correlation(self, module: Finding, common: np.ndarray) -> float:
-        """The mean correlation of its genes, once an activity is taken out of them."""
+    def _correlation(self, module: Finding, without: np.ndarray | None = None) -> float:
+        """The mean correlation of its genes, perhaps once an activity is taken out of them."""
         rows = standardised(self._values[module.genes])
-        total = np.sign(module.weights) @ unit_rows(rows - np.outer(rows @ common, common))
+        if without is not None:
+            rows = unit_rows(rows - np.outer(rows @ without, without))
+        total = np.sign(module.weights) @ rows
         return float(total @ total / len(rows) - 1) / (len(rows) - 1)
 
     def _is_little(self, correlation: float) -> bool:
-        return correlation < max(OWN_CORRELATION, 2 / self._values.shape[1] ** 0.5)
+        by_chance = 2 / self._values.shape[1] ** 0.5  # two standard errors
+        return correlation < max(OWN_CORRELATION, by_chance)
 
     def _is_padded(self, module: Finding, index: int) -> bool:
+        """Whether it adds only strays to a smaller finding, or known genes in the same samples."""
         fits = (standardised(self._values[module.genes]) @ module.activity) ** 2
-        is_old, samples = self._holds[module.genes, index], self._findings[index].samples
-        if fits[~is_old].mean() < STRAY_FIT * fits[is_old].mean():
+        is_old = self._holds[module.genes, index]
+        least_fit = STRAY_FIT * fits[is_old].mean()
+        if fits[~is_old].mean() < least_fit:
             return True
-        shared = len(np.intersect1d(module.samples, samples, assume_unique=True))
-        has_same_samples = shared > SAME_SAMPLES * (len(module.samples) + len(samples) - shared)
-        is_new = ~self._holds[module.genes].any(axis=1)
+        has_same_samples = abs(self._splits[index] @ _sides(module)) > SAME_SAMPLES
+        is_new = ~self._holds[module.genes].any(axis=1) & (fits >= least_fit)
         return has_same_samples and fits[is_new].sum() < FEW_NEW * fits.sum()
 
     def is_mixture(self, programme: Finding) -> bool:
-        """Whether nearly all its genes follow the split of another of their findings far better.
+        """Whether it rests on genes that follow the split of another of their findings far better.
 
         Two cell types against two others is a clear split too, but it has no genes of its own.
         """
         rows = self._values[programme.genes]
         others = (rows @ self._splits.T) ** 2 * self._holds[programme.genes, : len(self._splits)]
-        is_own = 2 * (rows @ _sides(programme)) ** 2 > others.max(axis=1)
-        return bool(is_own.mean() < FEW_NEW)
+        explained = (rows @ _sides(programme)) ** 2
+        is_own = 2 * explained > others.max(axis=1)
+        return bool(explained[is_own].sum() < FEW_NEW * explained.sum())
 
     def new_part(self, programme: Finding) -> tuple[np.ndarray | None, np.ndarray]:
         """What the two nearest splits or activities leave of its split, if much; and those two."""
@@ -135,7 +147,7 @@ class TakenModules(Taken):
             earlier = unit_rows(earlier) * (np.linalg.norm(earlier, axis=1, keepdims=True) > 0.01)
         return (unit_rows(left) if left @ left > FEW_NEW else None), np.array(known)
 
-    def better_explained(self, programme: Finding) -> np.ndarray:
+    def own_genes(self, programme: Finding) -> np.ndarray:
         """Which of its genes follow its split better than any earlier split or activity."""
         rows = self._values[programme.genes]
         earlier = np.abs(rows @ np.vstack([self._splits, self._activities]).T)
@@ -145,6 +157,7 @@ class TakenModules(Taken):
 
 class TakenBlocks(Taken):
     def overlap(self, genes: np.ndarray, samples: np.ndarray) -> bool:
+        """Whether a submatrix is too much like one of the blocks."""
         shared = self._shared_genes(genes)
         for index in np.flatnonzero(shared):
             other = self._findings[index]

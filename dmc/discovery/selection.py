@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, filterfalse, islice
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from dmc.discovery.null import Null
 from dmc.discovery.order import in_turn, new_and_stable_first
 from dmc.discovery.programmes import best_programmes
 from dmc.discovery.repeats import TakenBlocks, TakenModules
+from dmc.discovery.replicates import counted_once
 from dmc.discovery.search import Proposals
 from dmc.discovery.stability import Resampler
 from dmc.preprocess.gene_view import standardised
@@ -23,12 +25,14 @@ from dmc.preprocess.gene_view import standardised
 T = TypeVar("T")
 
 TOP = 300  # so many are always put in order, so that a shorter list is the start of this one
-FIRST_PROGRAMMES = 10
+FIRST_PROGRAMMES = 10  # are settled before any module
 PATIENCE = 100  # proposals in a row that fail, after which the rest are not tried
 PROGRAMME_PATIENCE = 25  # each costs a pass over the matrix
-BEST_GENES = 10
+BEST_GENES = 10  # on which the new part of a split is tested
 # Where many genes follow a trend, some fit a block by chance, and as many again nearly do.
 LEAST_BLOCK_STABILITY = 0.55
+# Genes that agree by chance in replicated samples seldom reach both. Evidence is in nats.
+HIGH_STABILITY, HIGH_EVIDENCE = 0.8, 20
 
 
 def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) -> list[Finding]:
@@ -47,7 +51,14 @@ def select(data: Data, proposals: Proposals, top: int, alpha: float, seed: int) 
     # A block that is simply on or off is a module too, and the clearest kind.
     modules = chain((block for block in blocks if block.direction != "both"), modules)
     turns = in_turn(programmes, modules, (block for block in blocks if block.direction == "both"))
-    return new_and_stable_first(list(islice(turns, max(top, TOP))), data.shape[1])[:top]
+    findings = new_and_stable_first(list(islice(turns, max(top, TOP))), data.shape[1])
+    return [_with_copies(finding, data.originals) for finding in findings[:top]]
+
+
+def _with_copies(finding: Finding, originals: np.ndarray) -> Finding:
+    genes = np.flatnonzero(np.isin(originals, finding.genes))
+    weights = finding.weights[finding.genes.searchsorted(originals[genes])]
+    return finding._replace(genes=genes, weights=weights)
 
 
 def _passing(
@@ -73,12 +84,10 @@ class Selection:
     def try_programme(self, programme: Finding) -> Finding | None:
         # The genes of an earlier finding would make any split near its own significant.
         is_new = self._has_own_genes(programme) or self._divides_further(programme)
-        if not (is_new and (found := self._confirm(programme))):
-            return None
-        return found._replace(stability=self._resampler.of_programme(found))
+        return self._confirm(programme, self._resampler.of_programme) if is_new else None
 
     def _has_own_genes(self, programme: Finding) -> bool:
-        own = self.modules.better_explained(programme)
+        own = self.modules.own_genes(programme)
         return bool(own.all() or self._evidence(programme.genes[own], programme.weights[own]))
 
     def _divides_further(self, programme: Finding) -> bool:
@@ -100,15 +109,32 @@ class Selection:
         if self.modules.has_same_genes(genes):
             return None
         module = as_finding(values, genes, activity_of(values[genes], signs))
-        if not module or self.modules.is_variant(module) or not (found := self._confirm(module)):
+        if not module or self.modules.is_variant(module):
             return None
-        return found._replace(stability=self._resampler.of_module(found, tree))
+        return self._confirm(module, partial(self._resampler.of_module, tree=tree))
 
-    def _confirm(self, module: Finding) -> Finding | None:
+    def _confirm(self, module: Finding, resample: Callable[[Finding], float]) -> Finding | None:
         if not (evidence := self._evidence(module.genes, module.weights)):
             return None
+        module = module._replace(evidence=evidence, stability=resample(module))
+        if self._rests_on_replicates(module):
+            return None
         self.modules.add(module)
-        return module._replace(evidence=evidence)
+        return module
+
+    def _rests_on_replicates(self, finding: Finding) -> bool:
+        """Whether it may be genes that agree by chance, which replicates then seem to confirm.
+
+        The markers of one condition also need its replicates, but their list is stable.
+        """
+        sets = self._data.replicates
+        is_clear = finding.stability >= HIGH_STABILITY and finding.evidence > HIGH_EVIDENCE
+        if sets is None or is_clear:
+            return False
+        genes, signs = self._null.tested_part(finding.genes, finding.weights)
+        rows = counted_once(self._data.rows(genes), sets)
+        # Evidence of 0 just pays for the search.
+        return self._null.test_rows(genes, signs, rows) < 0
 
     def _evidence(self, genes: np.ndarray, weights: np.ndarray) -> float | None:
         """None unless the genes are significant, also without the cells of any block."""
@@ -138,7 +164,9 @@ class Selection:
             return None
         block = as_block(data.values, genes, samples)._replace(evidence=evidence)
         block = block._replace(stability=self._resampler.of_block(block))
-        if block.stability < LEAST_BLOCK_STABILITY or self._blocks.overlap(genes, samples):
+        if block.stability < LEAST_BLOCK_STABILITY or self._rests_on_replicates(block):
+            return None
+        if self._blocks.overlap(genes, samples):  # it may have lost genes since the first check
             return None
         self._blocks.add(block)
         if block.direction != "both":  # it is a module as well, which must not come again

@@ -60,9 +60,9 @@ def p_values(evidence: Sequence[float]) -> dict[str, np.ndarray]:
 
 def _test(bicluster: Bicluster, data: Data, null: Null) -> float:
     kept = data.preprocessed
-    genes = np.flatnonzero(np.isin(kept.genes, bicluster.rows))
+    genes = np.flatnonzero(np.isin(kept.genes, bicluster.rows) & data.usable)
     weights = bicluster.weights
     if weights is None or bicluster.facts.get("kind") == "block":
         return null.test_block(genes, np.flatnonzero(np.isin(kept.samples, bicluster.columns)))[0]
-    genes, signs = null.tested_part(genes, weights[np.isin(bicluster.rows, kept.genes)])
+    genes, signs = null.tested_part(genes, weights[np.isin(bicluster.rows, kept.genes[genes])])
     return null.test_module(genes, signs, data.rows(genes))

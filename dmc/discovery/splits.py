@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from dmc.preprocess.gene_view import standardised
+
 LEAST_SIDE = 2  # one sample alone is an outlier, not a state
 SIZE_PRICE = 0.5
 BETWEEN = 0.15  # of the smaller side; for the halves of one normal curve it is 0.4
@@ -24,6 +26,11 @@ def split_samples(activities: np.ndarray, size_price: float = SIZE_PRICE) -> np.
     fit = -0.5 * np.log(np.maximum(1 - between / total, 1e-9)) - size_price * entropy(below / width)
     fit[ordered[..., below - 1] == ordered[..., below]] = -np.inf  # ties stay together
     return activities > np.take_along_axis(ordered, below[fit.argmax(axis=-1)][..., None] - 1, -1)
+
+
+def as_sides(inside: np.ndarray) -> np.ndarray:
+    """A mask of samples, centred and of length 1, so that products with it are correlations."""
+    return standardised(inside.astype(np.float32))
 
 
 def entropy(share: np.ndarray) -> np.ndarray:

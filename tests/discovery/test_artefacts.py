@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 
 import dmc
-from tests.discovery.cases import background, counts, discover, planted, positions, worst_match
+from tests.discovery.cases import (
+    background,
+    counts,
+    discover,
+    module,
+    planted,
+    positions,
+    worst_match,
+)
 from tests.shared import DATA, needs_shared, shared_script
 
 
@@ -98,3 +106,31 @@ def test_a_real_detection_floor():
     for rows, columns in positions(result):
         assert not on_floor[rows].all(axis=1).any()
         assert on_floor[np.ix_(rows, columns)].mean() < 0.1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_genes_that_seldom_rise_above_a_common_floor_are_no_finding(seed):
+    offsets = np.random.default_rng(seed + 100).normal(0, 0.4, 30)
+    assert not len(discover(np.maximum(module(seed, height=0, shape=(1500, 30)) + offsets, 7)))
+
+
+def test_replicates_confirm_the_markers_of_a_condition_but_no_chance_module():
+    truth, extra = [(range(40), range(3)), (range(40, 80), range(12, 24))], 0
+    for seed in range(4):
+        values = module(seed, height=40, on=1, change=3, shape=(1000, 12))
+        values[40:80, 4:8] += 2
+        noise = np.random.default_rng(seed + 100).normal(0, 0.15, (1000, 36))
+        result = discover(values.repeat(3, axis=1) + noise)
+        assert worst_match(result, truth) > 0.8
+        extra += len(result) - len(truth)
+    assert extra <= 1  # counting each replicate gives dozens in each run
+
+
+def test_copies_of_a_row_are_no_evidence_but_are_listed():
+    values = module()
+    copied = [3, *np.arange(100, 200).repeat(3)]
+    result = discover(np.vstack([values, values[copied]]))
+    (found,) = result
+    assert list(found.rows) == [*range(30), 600]
+    assert found.weights[-1] == found.weights[3]
+    assert dmc.significance(result).scores["score"] == result.scores["score"]

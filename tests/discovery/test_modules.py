@@ -5,8 +5,13 @@ import pytest
 from scipy import sparse
 
 import dmc
+from dmc.discovery.data import Data
 from dmc.discovery.finding import Finding
 from dmc.discovery.order import new_and_stable_first
+from dmc.discovery.programmes import best_programmes
+from dmc.io.convert import as_matrix
+from dmc.preprocess.api import preprocess
+from dmc.preprocess.gene_view import standardised
 from tests.discovery.cases import (
     background,
     counts,
@@ -120,6 +125,28 @@ def test_two_types_against_two_others_are_no_finding_of_their_own(seed):
     for kind in range(4):
         values[30 * kind : 30 * kind + 30, kind::4] += 2
     assert sorted(discover(values).rows.sizes) == [30] * 4
+
+
+def test_two_treatments_and_their_interaction_are_three_findings():
+    first, second, both = np.arange(20), np.r_[:10, 20:30], np.arange(10)
+    truth = [(np.arange(40), first), (np.arange(40, 80), second), (np.arange(80, 110), both)]
+    exact = 0
+    for seed in range(6):
+        values = module(seed, height=0, shape=(800, 40))
+        for genes, samples in truth:
+            values[np.ix_(genes, samples)] += 3
+        result = discover(values)
+        assert "block" not in result.facts["kind"]
+        # An even split may be named by either side.
+        exact += len(result) == 3 and worst_match(result, truth[2:]) > 0.9
+    assert exact >= 5
+
+
+def test_a_programme_corrects_a_split_that_is_slightly_wrong():
+    matrix = as_matrix(module())
+    seed = standardised((np.arange(40) < 12).astype(np.float32))
+    (found,) = best_programmes(Data(matrix, preprocess(matrix)), [{"activities": seed[None]}])
+    assert (list(found.genes), list(found.samples)) == ([*range(30)], [*range(10)])
 
 
 def test_a_repeat_and_an_unstable_finding_move_down_their_list():

@@ -19,7 +19,7 @@ LEVEL_SEEDS, BRANCH_SEEDS = 400, 100
 PARTNERS = 160, 16  # for each sample, and for each gene
 IDLE_ROUNDS, MOST_BLOCKS = 2, 300
 
-CLEAR_GAIN = 20.0
+CLEAR_GAIN = 20.0  # nats, on top of one for each cell: chance blocks must not prolong the search
 TASK_CELLS = 100_000_000  # about a tenth of a second
 
 
