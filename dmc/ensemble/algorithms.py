@@ -6,13 +6,15 @@ All take coordinates as axes by objects, the leading principal component first.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from dmc.ensemble.arrays import centred, top_eigenvectors, unit_length
 from dmc.ensemble.kmeans import kmeans
+from dmc.ensemble.mixture import mixture
+from dmc.jit import kernel
 
-LANDMARKS = 500  # algorithms that need all pairs see this many objects; the rest follow them
+LANDMARKS = 500  # the costly algorithms see this many objects; the rest follow them
 LANDMARKS_PER_CLUSTER = 13
 NEIGHBOURS = 10
 KMEANS_AXES = 20
@@ -27,7 +29,7 @@ class Landmarks:
     """A sample of the objects, and each object's nearest member of it."""
 
     def __init__(self, points: np.ndarray, most_clusters: int, rng: np.random.Generator) -> None:
-        n, count = points.shape[1], max(LANDMARKS, LANDMARKS_PER_CLUSTER * most_clusters)
+        n, count = points.shape[1], _sample_size(most_clusters)
         self.points, self.nearest = points.T, np.arange(n)
         if n > count:
             self.points = points.T[rng.choice(n, count, replace=False)]
@@ -64,15 +66,30 @@ def whitened_kmeans(points: np.ndarray) -> Clusterer:
 
 
 def hierarchical(landmarks: Landmarks, method: str) -> Clusterer:
-    tree = linkage(landmarks.distances(), method)
-    tree[:, 2] = np.arange(len(tree))  # merges at one height would not be cut apart
-    return lambda k, _: (fcluster(tree, k, "maxclust") - 1).astype(np.int16)[landmarks.nearest]
+    merges = linkage(landmarks.distances(), method)[:, :2].astype(np.int64)
+    return lambda k, _: cut_tree(merges, k)[landmarks.nearest]
+
+
+@kernel
+def cut_tree(merges: np.ndarray, k: int) -> np.ndarray:
+    """Labels without the last k - 1 merges. SciPy's cuts cost more than all else in a small run."""
+    n = len(merges) + 1
+    labels = np.zeros(2 * n - 1, np.int16)  # of the objects, and then of the merges
+    for step in range(n - 1):
+        merge = n - 2 - step
+        labels[merges[merge, 0]] = labels[n + merge]
+        labels[merges[merge, 1]] = step + 1 if step + 1 < k else labels[n + merge]
+    return labels[:n]
+
+
+def neighbour_count(objects: int) -> int:
+    return max(1, min(NEIGHBOURS, objects // 4))
 
 
 def spectral(landmarks: Landmarks, most_clusters: int) -> Clusterer:
     """k-means on the leading eigenvectors of the nearest-neighbour graph."""
     n = len(landmarks.points)
-    count = max(1, min(NEIGHBOURS, n // 4))
+    count = neighbour_count(n)
     remoteness = landmarks.remoteness(landmarks.points)
     np.fill_diagonal(remoteness, np.inf)
     graph = np.zeros((n, n), np.float32)
@@ -82,3 +99,13 @@ def spectral(landmarks: Landmarks, most_clusters: int) -> Clusterer:
     weights = graph.sum(0) ** -0.5
     vectors = top_eigenvectors(graph * weights * weights[:, None], most_clusters)[1]
     return lambda k, rng: kmeans(unit_length(vectors[:k], 0), k, rng)[landmarks.nearest]
+
+
+def shared_covariance(points: np.ndarray, spare_axes: int) -> Clusterer:
+    """The objects come in no order, so the first are a fair sample to fit to."""
+    whitened = points / (points.std(1, keepdims=True) + np.float32(1e-30))
+    return lambda k, rng: mixture(whitened[: k + spare_axes], k, rng, _sample_size(k))
+
+
+def _sample_size(clusters: int) -> int:
+    return max(LANDMARKS, LANDMARKS_PER_CLUSTER * clusters)

@@ -65,7 +65,7 @@ def _seed(points: np.ndarray, draws: np.ndarray, work: np.ndarray, labels: np.nd
 
 
 @inner
-def _find_centres(
+def find_centres(
     points: np.ndarray, labels: np.ndarray, centres: np.ndarray, sizes: np.ndarray
 ) -> None:
     for cluster in range(len(sizes)):
@@ -143,7 +143,7 @@ def best_start(points: np.ndarray, draws: np.ndarray) -> np.ndarray:
     least = scatter = np.inf
     for start in range(len(draws)):
         _seed(points, draws[start], work, labels)
-        _find_centres(points, labels, centres, sizes)
+        find_centres(points, labels, centres, sizes)
         for _ in range(MAX_PASSES):
             moved, scatter = _improve(points, labels, centres, sizes, work)
             if moved * SETTLED < n:

@@ -14,6 +14,7 @@ from dmc.ensemble.views import COMPARISONS, Profiles, View, embed, plan_views
 from dmc.errors import InputError
 from dmc.execution.runner import Runner, Shared
 
+MIXTURES = {"narrow mixture": 2, "wide mixture": 5}  # the components that each sees beyond k
 PAPER_ALGORITHMS = ("k-means", "hierarchical", "PCA")
 PAPER_COMPONENTS = 3
 PAPER_AXES = 100  # distances are exact for up to this many objects or features
@@ -98,22 +99,28 @@ def _run(name: str, prepare: Callable[[], Clusterer], job: Job) -> Iterator[Memb
 def cluster_view(profiles: Profiles, job: Job) -> list[Member]:
     view: View = job.source
     rng = np.random.default_rng(job.seed)
-    points = embed(profiles, view, rng)
-    landmarks = Landmarks(points, max(job.ks), rng)
-    makers: dict[str, Callable[[], Clusterer]] = {
-        "k-means": lambda: algorithms.plain_kmeans(points),
-        "whitened k-means": lambda: algorithms.whitened_kmeans(points),
-        "Ward": lambda: algorithms.hierarchical(landmarks, "ward"),
-        "spectral": lambda: algorithms.spectral(landmarks, max(job.ks)),
-    }
-    if profiles.kind == "genes":
-        every_axis = {"k-means": lambda: partial(algorithms.kmeans, points, starts=1)}
-        makers = {**every_axis, "Ward": makers["Ward"]}
-    return [
-        member
-        for name, maker in makers.items()
-        for member in _run(f"{name} on {view.name}", maker, job)
-    ]
+    members = cluster_points(embed(profiles, view, rng), job, rng, profiles.kind == "genes")
+    return [member._replace(name=f"{member.name} on {view.name}") for member in members]
+
+
+def cluster_points(
+    points: np.ndarray, job: Job, rng: np.random.Generator, of_genes: bool = False
+) -> Iterator[Member]:
+    """The default algorithms on one view."""
+    landmarks, n = Landmarks(points, max(job.ks), rng), points.shape[1]
+    if of_genes:
+        yield from _run("k-means", lambda: partial(algorithms.kmeans, points, starts=1), job)
+    else:
+        yield from _run("k-means", lambda: algorithms.plain_kmeans(points), job)
+        yield from _run("whitened k-means", lambda: algorithms.whitened_kmeans(points), job)
+        for name, spare_axes in MIXTURES.items():
+            yield from _run(name, partial(algorithms.shared_covariance, points, spare_axes), job)
+    if not of_genes and job.seed[1] % 2 == 0:  # the costliest algorithm gets every other view
+        # The graph cannot tell apart clusters that are smaller than a neighbourhood.
+        ks = [k for k in job.ks if k * algorithms.neighbour_count(n) <= n]
+        spectral = partial(algorithms.spectral, landmarks, max(ks, default=0))
+        yield from _run("spectral", spectral, job._replace(ks=ks))
+    yield from _run("Ward", lambda: algorithms.hierarchical(landmarks, "ward"), job)
 
 
 def cluster_as_paper(profiles: Profiles, job: Job) -> list[Member]:
