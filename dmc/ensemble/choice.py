@@ -7,12 +7,13 @@ import pandas as pd
 
 from dmc.ensemble.agreement import associations, complete, make_reference, rand_indices
 from dmc.ensemble.arrays import by_size
-from dmc.ensemble.crossover import mutate
+from dmc.ensemble.crossover import LEAST_SIZE, mutate
 from dmc.ensemble.partitions import Pool
-from dmc.ensemble.separation import separations, silhouette
+from dmc.ensemble.separation import evened, separations, silhouette
 
 CLEAR_SEPARATION = 4.5  # standard deviations
 DETAIL_PENALTY = 0.1  # in doubt, fewer clusters claim less
+UNCLEAR_COST = 0.5  # of a clear cluster: else many fragments might be the price of one more
 
 
 class Space(NamedTuple):
@@ -51,10 +52,11 @@ def finish(pool: Pool, task: tuple[int, np.ndarray, np.ndarray]) -> Solution:
 
 
 def measure(space: Space, labels: np.ndarray) -> dict[str, float]:
-    gaps = separations(space.points, labels)
+    gaps = separations(space.points if space.of_genes else evened(space.points, labels), labels)
+    is_large = np.bincount(labels) >= LEAST_SIZE  # the spread of one or two objects is mere luck
     return {
         "separation": gaps.min(),
-        "clear_clusters": int((gaps >= CLEAR_SEPARATION).sum()),
+        "clear_clusters": int((is_large & (gaps >= CLEAR_SEPARATION)).sum()),
         "silhouette": silhouette(space.points, labels),
     }
 
@@ -63,27 +65,29 @@ def score(
     evidence: pd.DataFrame,
     of_genes: bool = False,
     one_reference: bool = False,
-    clear: float = CLEAR_SEPARATION,
     penalty: float = DETAIL_PENALTY,
 ) -> np.ndarray:
-    """The best supported k wins, unless at a larger one all clusters lie clearly apart.
+    """The k with the most clusters that lie clearly apart wins, and else the best supported.
 
     Support is the fitness if all k share their base partitions. Otherwise it is the margin of the
     weakest cluster, since members agree on many small clusters merely by keeping neighbours
-    together. Many genes are in no module, so for genes the number of clear groups decides.
+    together. Clear clusters of samples count only if they are the majority, or a few outliers would
+    decide, and not below the best supported k. Of genes all count, as many are in no module.
     """
     if "overlap" in evidence:  # the published algorithm's own measure
         return evidence["overlap"].to_numpy()
-    ks, support = (
-        evidence.index.to_numpy(),
-        evidence["fitness" if one_reference else "least_margin"],
-    )
-    scores = support.to_numpy() - penalty * np.log(ks / ks[0])
-    if "separation" not in evidence:
+    ks = evidence.index.to_numpy()
+    support = evidence["fitness" if one_reference else "least_margin"].to_numpy()
+    scores = support - penalty * np.log(ks / ks[0])
+    if "clear_clusters" not in evidence:
         return scores
+    clear = evidence["clear_clusters"].to_numpy()
     if of_genes:
-        return evidence["clear_clusters"].to_numpy() + scores.clip(0)
-    return np.where((ks > ks[scores.argmax()]) & (evidence["separation"] >= clear), ks, scores)
+        return clear + scores.clip(0)
+    is_counted = (2 * clear > ks) & (ks >= ks[scores.argmax()])
+    # Where all clusters lie apart, those that are too small to count cost nothing.
+    unclear = (ks - clear) * (evidence["separation"].to_numpy() < CLEAR_SEPARATION)
+    return np.where(is_counted, clear - UNCLEAR_COST * unclear + scores.clip(0), scores)
 
 
 def explain(evidence: pd.DataFrame, of_genes: bool) -> str:
@@ -93,18 +97,16 @@ def explain(evidence: pd.DataFrame, of_genes: bool) -> str:
     row, start = evidence.loc[k], f"Of those tried, from {tried[0]} to {tried[-1]}, k = {k}"
     if "overlap" in evidence:
         return f"{start} is that of the pair of partitions that overlap most."
-    if "separation" not in evidence:
+    if "clear_clusters" not in evidence:
         return f"{start} has the highest score."
-    if of_genes and row["clear_clusters"]:
-        return f"{start} gives the most groups that lie clearly apart: {row['clear_clusters']:.0f}."
+    clear = int(row["clear_clusters"])
+    if of_genes and clear:
+        return f"{start} gives the most groups that lie clearly apart: {clear}."
     if row["score"] > 1:
-        return (
-            f"{start} is the largest whose clusters all lie clearly apart, by"
-            f" {row['separation']:.1f} standard deviations or more."
-        )
+        return f"{start} does best by the clusters that lie clearly apart: {clear} of the {k}."
     return (
-        f"{start} has the most support among the base clusterings. At no"
-        " larger k do all clusters lie clearly apart."
+        f"{start} has the most support among the base clusterings. At no larger k do most clusters"
+        " lie clearly apart."
     )
 
 

@@ -4,6 +4,20 @@ import numpy as np
 
 from dmc.ensemble.arrays import indicators
 
+WIDEST_VARIANCE = 3  # times the mean over all directions
+
+
+def evened(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The points, shrunk along the directions in which all clusters are far wider than in others.
+
+    Such a factor, purity for one, blurs the gap between clusters that other genes tell apart.
+    """
+    members = indicators(labels, labels.max() + 1)
+    residuals = points - (members @ points / members.sum(1, keepdims=True).clip(1))[labels]
+    variances, directions = np.linalg.eigh(residuals.T @ residuals)
+    widest = WIDEST_VARIANCE * max(variances.mean(), 1e-30)
+    return points @ directions * np.sqrt(widest / variances.clip(widest))
+
 
 def separations(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each cluster, the gap to the nearest other, in standard deviations within the two.

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from benchmarks import cohorts
 from dmc.ensemble.api import cluster_ensemble
-from dmc.ensemble.separation import separations, silhouette
+from dmc.ensemble.separation import evened, separations, silhouette
 from tests.ensemble.naive import same_partition
 
 
@@ -25,16 +25,16 @@ def test_blobs_are_counted():
 
 
 def test_many_small_classes_are_counted():
-    scores, misses = [], []
+    misses = []
     for seed in range(10):
         k = 8 + seed % 7
-        values, classes = cohorts.subtypes(seed, 6 * k, k, effect=2, nested=seed % 2)
+        values, classes = cohorts.subtypes(seed, (5 + seed % 2) * k, k, effect=2, nested=seed % 2)
         result = cluster(values)
-        scores.append(adjusted_rand_score(result.labels, classes))
-        misses.append(result.n_clusters != k)
-    assert np.sum(np.array(scores) > 0.95) >= 7
-    assert sum(misses) <= 4
-    assert f"k = {result.n_clusters} " in result.k_reason
+        assert adjusted_rand_score(result.labels, classes) > 0.95
+        assert f"k = {result.n_clusters} does best by the clusters" in result.k_reason
+        misses.append(abs(result.n_clusters - k))
+    assert max(misses) <= 1
+    assert sum(misses) <= 3
 
 
 def test_a_large_diffuse_class_is_not_cut_up():
@@ -82,3 +82,11 @@ def test_separation_is_in_standard_deviations():
     thirds = np.arange(4000) % 3
     points[:, 1] += np.array([0, 5, 20])[thirds]
     assert separations(points, thirds) == pytest.approx([5, 5, 15], rel=0.05)
+
+
+def test_a_factor_in_all_clusters_does_not_blur_their_gap():
+    points, labels = np.random.default_rng(0).normal(size=(2000, 30)), np.arange(2000) % 2
+    points[:, 0] *= 6
+    points[:, :2] += 6 * labels[:, None]
+    assert separations(points, labels).max() < 2.5
+    assert separations(evened(points, labels), labels).min() > 4.5
