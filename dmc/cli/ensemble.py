@@ -18,8 +18,8 @@ from dmc.ensemble.settings import (
     check_settings,
 )
 from dmc.errors import InputError
+from dmc.io.classes import read_classes
 from dmc.io.folder import claim_folder
-from dmc.io.samples import read_classes
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from dmc.ensemble.arrays import unit_length
 from dmc.ensemble.classes import match_classes
+from dmc.ensemble.cohort import prepare_cohort
 from dmc.ensemble.contributions import describe_sources, measured_samples, without_noise
 from dmc.ensemble.markers import find_markers
 from dmc.ensemble.neighbours import components_of_all
@@ -22,7 +23,7 @@ from dmc.ensemble.settings import (
     check_settings,
     describe_settings,
 )
-from dmc.ensemble.sources import as_matrices, prepare_cohort
+from dmc.ensemble.sources import as_matrices
 from dmc.errors import InputError, option
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner

@@ -135,7 +135,7 @@ def _weigh(
     evidence = pd.DataFrame.from_dict(rows, "index")
     evidence.insert(1, "best_member", pd.Series(evolution.best_member, dtype=float))
     if evolution.overlaps:
-        evidence["overlap"] = pd.Series(evolution.overlaps)
+        evidence["overlap"] = pd.Series({1: 1.0} | evolution.overlaps)
     evidence.insert(
         0, "score", choice.score(evidence, bool(space and space.of_genes), one_reference)
     )

@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from dmc.ensemble.arrays import centred, principal_components, unit_length
 from dmc.ensemble.objects import most_variable
 from dmc.ensemble.search import EnsembleSearch
-from dmc.ensemble.sources import LEAST_SHARED, SOURCE, Source, is_noise, stand_in
+from dmc.ensemble.sources import SOURCE, Source
+from dmc.ensemble.stand_ins import LEAST_SHARED, stand_in
 from dmc.errors import InputError
 from dmc.io.labels import listed
 
@@ -32,6 +34,14 @@ def without_noise(search: EnsembleSearch) -> EnsembleSearch:
     if len(kept) > 1:  # again, now that the noise has no say in who is whose neighbour
         stand_in(cohort.preprocessed.values, kept)
     return replace(search, cohort=cohort._replace(sources=kept))
+
+
+def is_noise(values: np.ndarray, seed: int) -> bool:
+    """Whether features, in columns, go together hardly more than when each is shuffled."""
+    shapes = unit_length(centred(values, 0), 0)
+    shuffled = np.random.default_rng(seed).permuted(shapes, axis=0)
+    real, chance = (np.linalg.norm(principal_components(x, 1)) for x in (shapes, shuffled))
+    return bool(real < 1.1 * chance)
 
 
 def measured_samples(search: EnsembleSearch) -> np.ndarray | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dmc.ensemble.data import EnsembleData
+from dmc.ensemble.sources import SOURCE, gene_sources
 from dmc.io.text import create_text
 
 
@@ -22,18 +23,36 @@ def groups(result: EnsembleData) -> Iterator[tuple[str, np.ndarray, np.ndarray]]
 
 def long_tables(result: EnsembleData) -> Iterator[pd.DataFrame]:
     """A row for each gene and each sample of each group, in pieces."""
+    sources = gene_sources(result.matrix)
     for name, genes, samples in groups(result):
         for kind, positions in (("gene", genes), ("sample", samples)):
             names = getattr(result.matrix, f"{kind}s")[positions]
             columns = {"cluster": name, "kind": kind, "position": positions, "name": names}
+            if sources is not None:
+                columns[SOURCE] = sources[positions] if kind == "gene" else ""
             yield pd.DataFrame(columns)
+
+
+def gene_sets(result: EnsembleData) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """As `groups`, with one for each source, since a gene and its protein may share a name."""
+    sources = gene_sources(result.matrix)
+    for name, genes, samples in groups(result):
+        if sources is None:
+            yield f"cluster_{name}", genes, samples
+        else:
+            for source in dict.fromkeys(sources):
+                yield f"cluster_{name}_{source}", genes[sources[genes] == source], samples
 
 
 def write_gmt(result: EnsembleData, path: Path, gene_names: list[str]) -> None:
     with create_text(path) as file:
-        for name, genes, samples in groups(result):
-            # GMT has no quoting, so a name cannot keep a tab or a line break.
-            members = dict.fromkeys(" ".join(gene_names[at].split()) for at in genes)
+        for name, genes, samples in gene_sets(result):
+            members = dict.fromkeys(_one_field(gene_names[at]) for at in genes)
             if distinct := list(filter(None, members)):
                 size = f"{len(distinct)} genes x {len(samples)} samples"
-                file.write("\t".join([f"cluster_{name}", size, *distinct]) + "\n")
+                file.write("\t".join([_one_field(name), size, *distinct]) + "\n")
+
+
+def _one_field(text: str) -> str:
+    """GMT has no quoting, so a name cannot keep a tab or a line break."""
+    return " ".join(text.split())

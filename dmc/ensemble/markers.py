@@ -5,10 +5,11 @@ import pandas as pd
 from scipy import special
 
 from dmc.ensemble.arrays import centred, indicators, rank_rows
+from dmc.ensemble.cohort import Cohort
 from dmc.ensemble.objects import by_object
-from dmc.ensemble.replicates import independent
+from dmc.ensemble.replicates import independent, replicate_groups
 from dmc.ensemble.search import Found
-from dmc.ensemble.sources import SOURCE, Cohort
+from dmc.ensemble.sources import SOURCE, gene_sources
 from dmc.ensemble.structure import LEAST_CLUSTER, MOST_OBJECTS
 from dmc.matrix import Matrix
 
@@ -65,7 +66,7 @@ def find_markers(cohort: Cohort, found: Found, axis: str) -> pd.DataFrame:
 def _repeats(found: Found) -> np.ndarray:
     """The positions of samples that are replicates of others, and so add no evidence."""
     values, positions = found.objects.values[:MOST_OBJECTS], found.objects.positions[:MOST_OBJECTS]
-    return positions[~independent(values, found.consensus.labels[positions])]
+    return positions[~independent(replicate_groups(values), found.consensus.labels[positions])]
 
 
 def named_markers(table: pd.DataFrame, matrix: Matrix, axis: str) -> pd.DataFrame:
@@ -75,8 +76,8 @@ def named_markers(table: pd.DataFrame, matrix: Matrix, axis: str) -> pd.DataFram
         table.insert(1, "sample", matrix.samples[where])
         return table
     table.insert(1, "gene", matrix.genes[where])
-    if "sources" in matrix.source and matrix.gene_info is not None:
-        table[SOURCE] = matrix.gene_info[SOURCE].to_numpy(str)[where]
+    if (sources := gene_sources(matrix)) is not None:
+        table[SOURCE] = sources[where]
     return table
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from dmc.ensemble.classifier import Classifier, Comparison, compare, train
 from dmc.ensemble.data import EnsembleData
 from dmc.ensemble.objects import most_variable
-from dmc.ensemble.sources import all_samples, own_part
+from dmc.ensemble.sources import all_samples
+from dmc.ensemble.stacking import own_part
 from dmc.errors import InputError, option
 from dmc.io.labels import listed, shown
 from dmc.matrix import Matrix
@@ -30,12 +31,17 @@ class Pair(NamedTuple):
     positions: np.ndarray  # of the old samples
     new: np.ndarray
 
+    def clusters(self, labels: np.ndarray) -> np.ndarray:
+        """Those that the source has measured. `labels` is by position, -1 outside the group."""
+        return np.setdiff1d(labels[self.positions], [-1])
+
     def train(self, labels: np.ndarray) -> Classifier:
-        """`labels` is by position, with -1 outside the group that is split."""
+        """A classifier for `clusters`."""
+        clusters = self.clusters(labels)
         labels = labels[self.positions]
         used = (labels >= 0) & (pd.Series(labels).groupby(labels).cumcount() < MOST_MEMBERS)
         means = [self.old.mean(0, float), self.old.mean(0, float, where=(labels >= 0)[:, None])]
-        return train(self.old[used], labels[used], means)
+        return train(self.old[used], np.searchsorted(clusters, labels[used]), means)
 
 
 def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.DataFrame:
@@ -127,20 +133,23 @@ def _needs_centring(first: np.ndarray, new: Matrix) -> bool:
 
 
 def _nearest(pairs: list[Pair], labels: np.ndarray, samples: np.ndarray) -> pd.DataFrame:
-    """Sources count alike, among those that have measured a sample."""
+    """Sources count alike, among those that have measured both a sample and a cluster."""
     totals = np.zeros((len(Comparison._fields), len(samples), labels.max() + 1))
-    count = np.zeros(len(samples))
+    counts = np.zeros(totals.shape[1:])
     for pair in pairs:
+        if len(clusters := pair.clusters(labels)) < min(2, labels.max() + 1):
+            continue
         model = pair.train(labels)
         known = ~np.isnan(pair.new[np.ix_(samples, model.signature)])
         measured = np.flatnonzero(known.sum(1) >= _needed(model.signature))
         for start in range(0, len(measured), BLOCK):
             block = measured[start : start + BLOCK]
             distance, *rest = compare(model, pair.new[samples[block]])
-            totals[:, block] += [distance**2, *rest]
-        count[measured] += 1
-    nearest = totals[0].argmin(1)
-    squares, fit, typical = totals[:, np.arange(len(samples)), nearest] / count.clip(1)
-    distance, fit = np.where(count > 0, [np.sqrt(squares), fit], np.nan)
+            totals[:, block[:, None], clusters] += [distance**2, *rest]
+        counts[measured[:, None], clusters] += 1
+    means = totals / counts.clip(1)
+    nearest = np.where(counts > 0, means[0], np.inf).argmin(1)
+    squares, fit, typical = means[:, np.arange(len(samples)), nearest]
+    distance, fit = np.where(counts.any(1), [np.sqrt(squares), fit], np.nan)
     cluster = np.where(typical >= 0.5, nearest, -1)
     return pd.DataFrame({"cluster": cluster, "nearest": nearest, "fit": fit, "distance": distance})

@@ -7,12 +7,11 @@ from dmc.ensemble.arrays import centred
 MOST_REPLICATES = 5  # more alike samples than this are a cluster
 
 
-def independent(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A mask of the rows that count, with one for all replicates that share a cluster.
+def independent(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A mask of the rows that count, with one for all `replicate_groups` in a cluster.
 
     Replicates stay together in any partition. Where they are the clusters, all count.
     """
-    groups = replicate_groups(values)
     once = np.unique(np.column_stack([groups, labels]), axis=0, return_index=True)[1]
     are_the_clusters = len(once) == len(set(labels))
     return np.isin(np.arange(len(labels)), once) | are_the_clusters

@@ -15,6 +15,7 @@ from dmc.ensemble.placement import place
 from dmc.ensemble.sources import as_matrices
 from dmc.errors import InputError
 from dmc.io.labels import counted, printable
+from dmc.io.symbols import own_symbols
 
 SHOWN_MARKERS, SHOWN_CLUSTERS = 5, 30
 TABLE_STYLE: dict[str, Any] = {"index": False, "float_format": "{:.3f}".format}
@@ -31,8 +32,8 @@ class Ensemble(EnsembleData):
     axis : {"samples", "genes"}
         What was clustered.
     structure : Structure
-        Whether these clusters are real: `found`, `too_few`, `z`, `gain`, the `doubtful` clusters,
-        and the `verdict` in words.
+        Whether these clusters are real: `found`, `weak`, `too_few`, `z`, `gain`, the `doubtful`
+        clusters, and the `verdict` in words.
     markers : DataFrame
         Every usable gene for every cluster, most raised first: `cluster`, `gene`, `position`,
         `difference`, `effect_size`, `auc` and `is_marker`. For gene groups the rows are samples,
@@ -52,6 +53,12 @@ class Ensemble(EnsembleData):
         Their shares of the variance.
     classes : ndarray or None
         The known classes as text, "" where unknown.
+    class_table, class_scores : DataFrame and dict, or None
+        Clusters by known classes; and `ari` and `nmi` over the `compared` objects.
+    k_reason : str
+        How the number of clusters was chosen.
+    eligible_genes : ndarray
+        A mask of the genes that could have been markers, or members of a gene group.
     preprocessed : Preprocessed
         The corrected values.
     preparation, parameters : dict
@@ -126,10 +133,10 @@ class Ensemble(EnsembleData):
         return Ensemble(**store.load(folder))
 
     def summary(self) -> pd.DataFrame:
-        """Each cluster's size, mean confidence and best markers."""
+        """Each cluster's size, mean confidence and best markers, by symbol where known."""
         table = self.to_frame().query("cluster >= 0").groupby("cluster")["confidence"]
         frame = pd.DataFrame({"size": table.size(), "confidence": table.mean()})
-        return _with_best_markers(frame, self.markers)
+        return self._with_best_markers(frame, self.markers)
 
     def _subgroups(self) -> pd.DataFrame:
         rows = {
@@ -138,7 +145,14 @@ class Ensemble(EnsembleData):
             if "." in name
         }
         frame = pd.DataFrame.from_dict(rows, "index").rename_axis("group")
-        return _with_best_markers(frame, self.nested_markers)
+        return self._with_best_markers(frame, self.nested_markers)
+
+    def _with_best_markers(self, frame: pd.DataFrame, markers: Any) -> pd.DataFrame:
+        group = markers.columns[0]
+        best = markers[markers["is_marker"]].groupby(group).head(SHOWN_MARKERS)
+        names = own_symbols(self.matrix) if self.axis == "samples" else self.matrix.samples
+        joined = pd.Series(names[best["position"]], best[group]).groupby(level=0).agg(" ".join)
+        return frame.assign(markers=joined.reindex(frame.index, fill_value=""))
 
     def _sections(self) -> Iterator[tuple[str, pd.DataFrame]]:
         heading = f"{counted(self.n_clusters, 'cluster')} of {self.sizes.sum():,} {self.axis}."
@@ -170,13 +184,6 @@ class Ensemble(EnsembleData):
         )
         # The classes stop Jupyter from typesetting a name that has dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{sections}</div>'
-
-
-def _with_best_markers(frame: pd.DataFrame, markers: Any) -> pd.DataFrame:
-    group, feature = markers.columns[:2]
-    best = markers[markers["is_marker"]].groupby(group).head(SHOWN_MARKERS)
-    names = best.groupby(group)[feature].agg(" ".join)
-    return frame.assign(markers=names.reindex(frame.index, fill_value=""))
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From a prepared cohort to judged clusters: which numbers of clusters to try, and trying them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from dmc.ensemble.arrays import count_distinct
 from dmc.ensemble.choice import Space
+from dmc.ensemble.cohort import Cohort
 from dmc.ensemble.consensus import Consensus, find_consensus
 from dmc.ensemble.gene_structure import Chance
 from dmc.ensemble.kmeans import kmeans
@@ -25,8 +26,7 @@ from dmc.ensemble.settings import (
     clusters_to_try,
     many_gene_groups,
 )
-from dmc.ensemble.sources import Cohort
-from dmc.ensemble.structure import Structure, judge_structure
+from dmc.ensemble.structure import Clouds, Structure
 from dmc.ensemble.views import Profiles, overview
 from dmc.execution.runner import Runner, Shared
 from dmc.preprocess.gene_view import gene_view_on
@@ -41,6 +41,15 @@ class Found(NamedTuple):
     consensus: Consensus
     structure: Structure
     objects: Objects
+    judge: Judge
+
+    def with_clusters(self, k: int) -> "Found":
+        """The labels and the verdict for another k that was tried. The rest stays as it is."""
+        if k == self.consensus.n_clusters:
+            return self
+        labels = self.consensus.labels_by_k[k]
+        structure = self.judge(labels[self.objects.positions])
+        return self._replace(consensus=replace(self.consensus, labels=labels), structure=structure)
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ class EnsembleSearch:
             if is_many and judge(found.labels_by_k[k][objects.positions]).found:
                 found = attempt(more)
         found = extend(found, objects, cohort.preprocessed)
-        return Found(found, judge(found.labels[objects.positions]), objects)
+        return Found(found, judge(found.labels[objects.positions]), objects, judge)
 
     def _compare(self, objects: Objects) -> tuple[Profiles, np.ndarray, Judge]:
         """What the pool sees, the points that measure separation, and the judge of labels."""
@@ -88,7 +97,7 @@ class EnsembleSearch:
         profiles = objects.profiles()
         bare = profiles if profiles.sources else Profiles(objects.values, objects.kind)
         points = overview(bare)
-        return profiles, points, partial(judge_structure, bare.values, points, seed=seed)
+        return profiles, points, Clouds(bare.values, points, seed).judge
 
     def _attempt(
         self, objects: Objects, shared: Shared[Profiles], space: Space, distinct: int, ks: list[int]

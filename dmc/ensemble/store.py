@@ -14,14 +14,12 @@ from dmc.io.folder import (
     RUN,
     Folder,
     claim_folder,
-    describe_input,
-    load_matrix,
     read_arrays,
     read_run,
     reading,
-    save_matrix,
     writing_folder,
 )
+from dmc.io.stored_matrix import describe_input, load_matrix, save_matrix
 from dmc.io.tables import write_table
 from dmc.preprocess.store import load_preprocessed, save_preprocessed
 

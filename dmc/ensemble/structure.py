@@ -8,21 +8,23 @@ correlations, and nothing else. The clusters must be clearly tighter than the be
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from dmc.ensemble.arrays import centred, indicators, principal_components, unit_length
 from dmc.ensemble.kmeans import kmeans
-from dmc.ensemble.replicates import independent
-from dmc.ensemble.separation import separations
+from dmc.ensemble.replicates import independent, replicate_groups
+from dmc.ensemble.separation import evened, separations
 from dmc.io.labels import preview
 
 CLOUDS = 40
 MOST_OBJECTS = 1000
 ENOUGH_OBJECTS = 16  # of fewer, even clear clusters often fail
 LEAST_CLUSTER = 3
-LEAST_FEATURES = 100
+GENE_DEPTHS = ((0.2, 100), (0.04, 40))  # the share of most variable genes, and the least number
 SPARE_AXES = (-1, 2, 8)  # k clusters are sought in k and so many principal components
 MOST_AXES = 20
-LEAST_Z = 4.0
+LEAST_Z, WEAK_Z = 4.0, 1.0
+SHAPE_ALLOWANCE = 1.0  # in z: most of the pool compares shapes, so its labels have a head start
 LEAST_GAIN = 0.1  # with many objects, even slight skew is many standard deviations
 CUT_SEPARATION = 3.5  # parts of one cloud seldom lie further apart
 
@@ -36,6 +38,11 @@ class Structure(NamedTuple):
     too_few: bool = False  # objects, to tell either way
     doubtful: tuple[int, ...] = ()  # clusters that may be arbitrary, though not all is one cloud
     clusters: int = 0  # how many were judged; 0 in results of release 0.1.0
+
+    @property
+    def weak(self) -> bool:
+        """Whether the clusters are tighter than most clouds', yet not surely so."""
+        return self.z >= WEAK_Z and not (self.found or self.too_few or self.doubtful)
 
     @property
     def verdict(self) -> str:
@@ -58,39 +65,81 @@ class Structure(NamedTuple):
                 f"The data are more than {cloud} (z = {self.z:.1f}), but none of these clusters"
                 " stands apart from its neighbours. Try fewer."
             )
+        if self.weak:
+            return (
+                f"The evidence for cluster structure is weak (z = {self.z:.1f}, gain"
+                f" {self.gain:.0%}): these clusters are tighter than most cuts of {cloud}, but a"
+                " gradient can give as much. They need outside evidence."
+            )
         return (
             f"These labels show no cluster structure beyond {cloud} (z = {self.z:.1f}, gain"
             f" {self.gain:.0%}). They may follow classes that overlap, but need outside evidence."
         )
 
 
-def judge_structure(
-    values: np.ndarray, points: np.ndarray, labels: np.ndarray, seed: int
-) -> Structure:
-    """`values` is objects by features, in random order, and `points` their `overview`."""
-    k, rng = int(labels.max()) + 1, np.random.default_rng(seed)
-    gaps = separations(points, labels)
-    values, labels = values[:MOST_OBJECTS], labels[:MOST_OBJECTS]
-    variable = np.argsort(-values.var(0), kind="stable")  # no rotation changes this order
-    values = values.take(variable[: max(LEAST_FEATURES, len(variable) // 5)], axis=1)
-    once = independent(values, labels)
-    values, labels = values[once], labels[once]
-    sizes = np.bincount(labels)
-    too_few = len(labels) < ENOUGH_OBJECTS
-    if (sizes >= LEAST_CLUSTER).sum() < 2:
-        return Structure(False, 0.0, 0.0, too_few, clusters=k)
-    # In nearly as many dimensions as there are objects, any partition is tight.
-    clouds = _clouds(values, min(k + max(SPARE_AXES), MOST_AXES, len(labels) // 2), rng)
-    counts = sorted({min(k + spare, clouds.shape[1]) for spare in SPARE_AXES})
+class Clouds:
+    """The judge of any labels of some samples.
+
+    `values` is objects by features, in random order, and `points` their `overview`.
+    """
+
+    def __init__(self, values: np.ndarray, points: np.ndarray, seed: int) -> None:
+        values, self._points, self._seed = values[:MOST_OBJECTS], points, seed
+        order = np.argsort(-values.var(0), kind="stable")  # no rotation changes this order
+        self._tables = [
+            values.take(order[: max(least, int(share * len(order)))], axis=1)
+            for share, least in GENE_DEPTHS
+        ]
+        self._replicates = replicate_groups(self._tables[0])
+        self._drawn: dict[bytes, list[np.ndarray]] = {}
+
+    def judge(self, labels: np.ndarray) -> Structure:
+        k, gaps = int(labels.max()) + 1, separations(evened(self._points, labels), labels)
+        once = independent(self._replicates, labels[:MOST_OBJECTS])
+        labels = labels[:MOST_OBJECTS][once]
+        too_few = len(labels) < ENOUGH_OBJECTS
+        if (np.bincount(labels) >= LEAST_CLUSTER).sum() < 2:
+            return Structure(False, 0.0, 0.0, too_few, clusters=k)
+        labels = _without_tiny(self._points[:MOST_OBJECTS][once], labels)
+        rng = np.random.default_rng([self._seed, k])
+        figures = [_excess(clouds, labels, rng) for clouds in self._clouds(once)]
+        figures[-1][0] -= SHAPE_ALLOWANCE
+        z, gain = np.hstack(figures)
+        best = np.argmax(np.minimum(z / LEAST_Z, gain / LEAST_GAIN))
+        is_tight = bool(z[best] >= LEAST_Z and gain[best] >= LEAST_GAIN)
+        doubtful = np.flatnonzero(gaps < CUT_SEPARATION).tolist() if is_tight and k > 2 else []
+        found = is_tight and len(doubtful) < k
+        return Structure(
+            found, float(z[best]), float(gain[best]), too_few and not found, tuple(doubtful), k
+        )
+
+    def _clouds(self, rows: np.ndarray) -> list[np.ndarray]:
+        """For each depth of genes, and last by shape alone, which outlying samples cannot blur."""
+        if (key := rows.tobytes()) not in self._drawn:
+            rng = np.random.default_rng(self._seed)
+            # In nearly as many dimensions as there are objects, any partition is tight.
+            axes = min(MOST_AXES, int(rows.sum()) // 2)
+            drawn = [_clouds(table[rows], axes, rng) for table in self._tables]
+            self._drawn[key] = [*drawn, centred(unit_length(drawn[0], 1), 2)]
+        return self._drawn[key]
+
+
+def _without_tiny(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Members of tiny clusters join the nearest large one.
+
+    Left out, they would open gaps in a gradient, and the clouds would be cut into more parts.
+    """
+    large = np.flatnonzero(np.bincount(labels) >= LEAST_CLUSTER)
+    nearest = cdist(points, [points[labels == cluster].mean(0) for cluster in large]).argmin(1)
+    return np.where(np.isin(labels, large), np.searchsorted(large, labels), nearest)
+
+
+def _excess(clouds: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`z` and `gain`, by the number of components."""
+    counts = sorted({min(labels.max() + 1 + spare, clouds.shape[1]) for spare in SPARE_AXES})
     looseness = np.array([_looseness(clouds[:, :axes], labels, rng) for axes in counts])
     excess = looseness[:, 1:].mean(1) - looseness[:, 0]
-    z, gain = excess / np.maximum(looseness[:, 1:].std(1, ddof=1), 1e-9), -np.expm1(-excess)
-    best = np.argmax(np.minimum(z / LEAST_Z, gain / LEAST_GAIN))
-    is_tight = bool(z[best] >= LEAST_Z and gain[best] >= LEAST_GAIN)
-    doubtful = np.flatnonzero(gaps < CUT_SEPARATION).tolist() if is_tight and k > 2 else []
-    found = is_tight and len(doubtful) < k
-    figures = float(z[best]), float(gain[best])
-    return Structure(found, *figures, too_few and not found, tuple(doubtful), k)
+    return np.array([excess / looseness[:, 1:].std(1, ddof=1).clip(1e-9), -np.expm1(-excess)])
 
 
 def _rotations(n: int, axes: int, rng: np.random.Generator) -> np.ndarray:

@@ -95,7 +95,7 @@ def describe(result: Ensemble, name: str, groups: dict[str, np.ndarray]) -> str:
             " compared with the rest of that cluster."
         )
         if (split := result.nested_structure.get(parent)) and not split.found:
-            text += " The split is firm, but may only cut a continuum."
+            text += " The evidence for the split is weak: it may only cut a gradient."
     elif int(name) in result.structure.doubtful:
         text += " It does not stand apart from its neighbours, and may be an arbitrary cut."
     if children := [other for other in groups if parent_of(other) == name]:

@@ -151,7 +151,7 @@ def test_depth_is_not_a_subtype(options):
 def test_one_cloud_has_no_structure_but_gets_labels(n, genes, factors):
     results = [cluster(cohorts.cloud(seed, n, genes, factors), 2) for seed in range(20)]
     assert sum(result.structure.found for result in results) <= 1
-    assert "no cluster structure" in results[0].structure.verdict
+    assert sum("no cluster structure" in result.structure.verdict for result in results) >= 17
     assert set(results[0].labels) == {0, 1}
 
 

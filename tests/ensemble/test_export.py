@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -58,3 +60,11 @@ def test_the_command(result, tmp_path, monkeypatch):
     assert anndata.read_h5ad("all.h5ad").obs["ensemble_group"].nunique() == 3
     assert main(["export", "out", "-o", "again.h5ad", "--annotate", "all.h5ad"]) == 2
     assert main(["export", "out", "-o", "scores.csv", "--format", "scores"]) == 2
+
+
+def test_markers_are_shown_by_symbol(result):
+    info = pd.DataFrame({"Gene Symbol": "symbol_" + FRAME.index})
+    named = replace(result, matrix=replace(result.matrix, gene_info=info))
+    for cluster, best in result.summary()["markers"].items():
+        assert named.summary()["markers"][cluster] == best.replace("g", "symbol_g")
+    assert str(named).count("symbol_") == 20

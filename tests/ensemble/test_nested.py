@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import cohorts
 from dmc.cli.main import main
 from dmc.ensemble.api import cluster_ensemble
 from dmc.ensemble.result import Ensemble
@@ -27,6 +28,24 @@ def test_subtypes_within_a_family_are_found_and_no_others():
         groups = result.to_frame()["group"]
         right += list(result.nested) == ["0", "0.0", "0.1", "1"] and same_partition(groups, LEAVES)
     assert right >= 4
+
+
+@pytest.mark.parametrize(("factors", "most"), [(0, 0), (2, 2)])
+def test_a_cluster_without_subtypes_stays_whole(factors, most):
+    """Its samples differ by noise alone, or also along two gradients."""
+    cohort = (cohorts.subtypes(seed, 18, 1, genes=300, factors=factors)[0] for seed in range(8))
+    results = [cluster_ensemble(values, 1, nested=True, n_jobs=1) for values in cohort]
+    assert sum(len(result.nested) > 1 for result in results) <= most
+    for structure in (one for result in results for one in result.nested_structure.values()):
+        assert "evidence for cluster structure is weak" in structure.verdict
+
+
+@pytest.mark.parametrize("evolution", ["default", "paper"])
+def test_the_papers_pool_can_halve_a_group(evolution):
+    options = {"nested": True, "pool": "paper", "evolution": evolution, "n_jobs": 1}
+    for seed in range(3):
+        result = cluster_ensemble(families(seed).iloc[:, :40], 1, **options)
+        assert same_partition(result.to_frame()["group"], LEAVES[:40])
 
 
 def test_groups_in_the_files_and_in_a_second_cohort(tmp_path, monkeypatch, capsys):

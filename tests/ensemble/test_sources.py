@@ -70,6 +70,17 @@ def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
     assert main(["report", str(tmp_path / "out")]) == 0
 
 
+def test_new_samples_are_not_compared_with_stand_ins():
+    """Protein was never measured in one subtype, so it cannot speak for that."""
+    data, new = sources(0), sources(1)
+    result = cluster({"rna": data["rna"], "protein": data["protein"].loc[:, TRUTH != 0]})
+    assert same_partition(result.labels, TRUTH)
+    placed = result.assign({"protein": new["protein"]})["nearest"]
+    assert placed[TRUTH != 0].tolist() == result.labels[TRUTH != 0].tolist()
+    assert result.labels[0] not in placed.tolist()
+    assert result.assign(new)["nearest"][TRUTH != 0].equals(placed[TRUTH != 0])
+
+
 def test_a_source_without_clustered_samples_has_no_agreement():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 60)), columns=TRUTH.index)
     data = {"rna": sources(0)["rna"].iloc[:, :40], "a": noise[:300], "b": noise.iloc[300:, 40:]}
@@ -96,6 +107,15 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert main(f"{assign} --source protein --source rna".split()) == 0
     assert pd.read_table("placed.tsv")["cluster"].tolist() == result.labels.tolist()
     assert main(["report", "out"]) == 0
+    assert result.preprocessed.batches.tolist() == [0] * 30 + [1] * 30
+    markers = result.marker_table()
+    assert main(["export", "out", "-o", "long.csv", "--format", "long"]) == 0
+    rows = pd.read_csv("long.csv").query("kind == 'gene'")
+    assert rows["source"].tolist() == markers["source"].tolist()
+    assert main(["export", "out", "-o", "sets.gmt"]) == 0
+    lines = [line.split("\t") for line in (tmp_path / "sets.gmt").read_text().splitlines()]
+    expected = markers.groupby("cluster_" + markers["group"] + "_" + markers["source"])["gene"]
+    assert {line[0]: line[2:] for line in lines} == expected.agg(list).to_dict()
 
 
 def test_a_sparse_source_equals_a_dense_one():

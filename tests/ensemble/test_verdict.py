@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import cohorts
 from dmc.ensemble.api import cluster_ensemble
-from dmc.ensemble.structure import judge_structure
+from dmc.ensemble.structure import Clouds
 from dmc.io.read import read
 from tests.shared import DATA, needs_shared
 
@@ -18,9 +18,9 @@ def test_the_labels_are_judged_and_not_the_data():
     for seed in range(10):
         values, classes = cohorts.subtypes(seed, 60, 2, genes=300, effect=3, factors=0)
         points = (values.T - values.mean(1)).astype(np.float32)
-        assert judge_structure(points, points, classes, seed).found
+        assert Clouds(points, points, seed).judge(classes).found
         shuffled = np.random.default_rng(seed).permutation(classes)
-        assert not judge_structure(points, points, shuffled, seed).found
+        assert not Clouds(points, points, seed).judge(shuffled).found
 
 
 def test_cuts_through_a_real_cluster_are_named():
@@ -32,6 +32,11 @@ def test_cuts_through_a_real_cluster_are_named():
         cut = tuple(sorted({0, 1, 2} - set(whole)))
         named += result.structure.doubtful == cut and "arbitrary" in result.structure.verdict
     assert named >= 8
+
+
+def test_tiny_clusters_do_not_make_structure_of_a_gradient():
+    results = (cluster(cohorts.cloud(seed, 40, 100, 1), 8) for seed in range(10))
+    assert sum(result.structure.found for result in results) <= 1
 
 
 @pytest.mark.parametrize("repeats", [2, 3])
