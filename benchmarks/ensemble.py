@@ -19,6 +19,7 @@ from benchmarks import cohorts
 from benchmarks import ensemble_quality as quality
 from benchmarks import ensemble_studies as studies
 from benchmarks.common import DMC, peak_memory, print_table, run_parts, timed
+from benchmarks.ensemble_variants import validation
 from dmc.ensemble.api import cluster_ensemble
 from dmc.execution.connect import quiet_dask
 from dmc.execution.processes import local_workers
@@ -108,13 +109,15 @@ PARTS = {
         quality.ablation,
         quality.operators,
         quality.evolutions,
-        quality.validation,
+        validation,
         quality.simulations,
         quality.many_classes,
         quality.verdicts,
         studies.nulls,
         studies.small_cohorts,
         studies.nesting,
+        studies.false_splits,
+        studies.other_cohorts,
         studies.sources,
         studies.second_cohorts,
         studies.gene_groups,

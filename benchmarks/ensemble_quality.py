@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from functools import cache, partial
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -15,13 +15,9 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from benchmarks import cohorts
 from benchmarks.common import SHARED, print_table
-from dmc.ensemble import choice
 from dmc.ensemble.api import cluster_ensemble
-from dmc.ensemble.consensus import find_consensus
 from dmc.ensemble.crossover import contingency
-from dmc.ensemble.partitions import Pool
-from dmc.ensemble.settings import MAX_GENERATIONS, POPULATION_SIZE, Settings, auto_clusters
-from dmc.execution.runner import open_runner
+from dmc.ensemble.settings import MAX_GENERATIONS, auto_clusters
 from dmc.io.read import read
 
 try:
@@ -34,11 +30,6 @@ except ImportError:
     ConsensusClustering = None
 
 SEEDS = range(3)
-INGREDIENTS = (
-    *("^k-means", "^whitened", "^Ward", "^spectral"),
-    *("log correlation", "rank correlation", "root correlation", "root euclidean", "linear cosine"),
-    *("by variance", "by residual variance"),
-)
 
 
 @cache
@@ -193,44 +184,6 @@ def held_out(scores):
     """Variants by sets: the mean when each set gets the variant that is best on the others."""
     others = scores.sum(1, keepdims=True) - scores
     return scores[others.argmax(0), np.arange(scores.shape[1])].mean()
-
-
-def without(result, ingredient, seed):
-    keep = ~pd.Index(result.members).str.contains(ingredient)
-    k, n = result.n_clusters, len(result.labels)
-    pool = Pool(result.partitions[keep], [""] * keep.sum(), np.full(keep.sum(), k))
-    settings = Settings([k], seed, POPULATION_SIZE, MAX_GENERATIONS)
-    with open_runner(1) as runner:
-        return find_consensus(runner, pool, [k], settings, (result.names, np.arange(n))).labels
-
-
-def with_rule(result, **constants):
-    scores = choice.score(result.evidence, **constants)
-    return result.labels_by_k[result.evidence.index[scores.argmax()]]
-
-
-def validation():
-    """Leave one set out, over the pool's ingredients and over the rule that chooses k."""
-
-    def score(given, labels_of):
-        return [
-            np.mean([ari(labels_of(run(name, s, given), s), classes) for s in SEEDS])
-            for name, (_, classes) in cancer_sets().items()
-        ]
-
-    pools = {"whole pool": score(1, lambda r, _: r.labels)}
-    for part in INGREDIENTS:
-        pools[f"without {part.strip('^')}"] = score(1, lambda r, s, p=part: without(r, p, s))
-    rules = {
-        "highest fitness": score(0, lambda r, _: r.labels_by_k[r.evidence["fitness"].idxmax()])
-    }
-    for clear, penalty in product((4, 4.5, 5), (0, 0.05, 0.1, 0.15)):
-        rule = partial(with_rule, clear=clear, penalty=penalty)
-        rules[f"separation {clear}, penalty {penalty}"] = score(0, lambda r, _, rule=rule: rule(r))
-    for heading, variants in (("True k", pools), ("Chosen k", rules)):
-        rows = [(name, f"{np.mean(scores):.3f}") for name, scores in variants.items()]
-        picked = held_out(np.array(list(variants.values())))
-        print_table(("Variant", heading), [*rows, ("picked on the other 17 sets", f"{picked:.3f}")])
 
 
 def simulations():

@@ -1,19 +1,21 @@
 """The parts of `benchmarks.ensemble` that ask what a study would: is it real, and what is in it."""
 
-from functools import partial
+from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
+from benchmarks import cohorts
 from benchmarks.common import print_table, shared_script
-from benchmarks.ensemble_quality import SEEDS, held_out
-from dmc.ensemble import nested
+from benchmarks.ensemble_quality import SEEDS, ari, held_out
 from dmc.ensemble.api import cluster_ensemble
+from dmc.ensemble.search import EnsembleSearch
 from dmc.preprocess.gene_view import gene_view
 
 cluster = partial(cluster_ensemble, n_jobs=1)
+WEAK_Z = "dmc.ensemble.structure.WEAK_Z"
 
 
 def nulls():
@@ -44,39 +46,81 @@ def small_cohorts():
 
 
 def nesting():
-    """`class_match` of the groups, by the margin that keeps a split without the verdict."""
-    findings, margins = shared_script("findings"), (0.25, 0.3, 0.35, 0.4, 0.45, np.inf)
+    """`class_match` of the groups, by the least `z` that counts as weak evidence."""
+    findings, limits = shared_script("findings"), (0.5, 1, 1.5, 2, np.inf)
     sets = list(findings.cancer_sets())
-    scores, counts = np.zeros((2, len(margins), len(sets), len(SEEDS)))
-    plain_test, kept = nested.is_worth_keeping, {}
+    scores, counts = np.zeros((2, len(limits), len(sets), len(SEEDS)))
+    search, searched = EnsembleSearch.run, {}
 
-    def note_and_test(found, markers):
-        """A split does not depend on the margin, so one run with the least serves for all."""
-        labels = found.consensus.labels
-        margin = found.consensus.evidence["least_margin"][found.consensus.n_clusters]
-        kept[np.flatnonzero(labels >= 0).tobytes()] = np.inf if found.structure.found else margin
-        return plain_test(found, markers)
+    def search_once(self, within=None):
+        """The limit changes which split is kept, and not how a group is clustered."""
+        if (key := None if within is None else within.tobytes()) not in searched:
+            found = search(self, within)
+            judge = cache(lambda labels: found.judge(np.array(labels)))
+            searched[key] = found._replace(judge=lambda labels: judge(tuple(labels)))
+        return searched[key]
 
-    with patch.multiple(nested, is_worth_keeping=note_and_test, FIRM_MARGIN=margins[0]):
-        for at, seed in np.ndindex(len(sets), len(SEEDS)):
-            matrix, classes = sets[at]
-            every = cluster(matrix, nested=True, random_state=seed).nested
-            for row, least in enumerate(margins):
-                groups = {}
-                for name, members in every.items():
-                    parent = name.rpartition(".")[0]
-                    if not parent or (parent in groups and kept[every[parent].tobytes()] >= least):
-                        groups[name] = members
-                found = [([], members) for members in groups.values()]
-                scores[row, at, seed] = findings.class_match(found, classes)
-                counts[row, at, seed] = len(groups)
+    for at, seed in np.ndindex(len(sets), len(SEEDS)):
+        matrix, classes = sets[at]
+        searched.clear()
+        for row, z in enumerate(limits):
+            with patch.object(EnsembleSearch, "run", search_once), patch(WEAK_Z, z):
+                groups = cluster(matrix, nested=True, random_state=seed).nested.values()
+            scores[row, at, seed] = findings.class_match([([], x) for x in groups], classes)
+            counts[row, at, seed] = len(groups)
     rows = [
-        (margin, f"{score.mean():.3f}", f"{count.mean():.1f}", int(count.max()))
-        for margin, score, count in zip(margins, scores, counts, strict=True)
+        (z, f"{score.mean():.3f}", f"{count.mean():.1f}", int(count.max()))
+        for z, score, count in zip(limits, scores, counts, strict=True)
     ]
     allowed = scores[counts.max((1, 2)) <= 30].mean(2)
     rows.append(("picked on the other 17 sets", f"{held_out(allowed):.3f}", "", ""))
-    print_table(("Margin", "Class match", "Groups a set", "Most"), rows)
+    print_table(("Least z", "Class match", "Groups a set", "Most"), rows)
+
+
+def false_splits():
+    """How often nesting splits one cluster that has no subtypes, of 20 to 100 samples."""
+    without_biology = list(shared_script("simulated").NULLS.values())
+    cases = {
+        "no biology": lambda seed, _: without_biology[seed % 10](seed),
+        "noise alone": lambda seed, n: cohorts.subtypes(seed, n, 1, factors=0)[0],
+        "two weak gradients": lambda seed, n: cohorts.subtypes(seed, n, 1)[0],
+        "one strong gradient": lambda seed, n: cohorts.cloud(seed, n, 300, 1),
+        "five strong gradients": lambda seed, n: cohorts.cloud(seed, n, 300, 5),
+    }
+
+    def row(name, make):
+        results = (cluster(make(s, (20, 40, 100)[s % 3]), 1, nested=True) for s in range(300, 330))
+        splits = [r.nested_structure["0"].found for r in results if r.nested_structure]
+        return name, len(splits), sum(splits)
+
+    header = ("Cluster", "Split, of 30 seeds", "With more than weak evidence")
+    print_table(header, (row(*case) for case in cases.items()))
+
+
+def other_cohorts():
+    """ARI outside the 18 sets, to the classes that have four samples."""
+    findings = shared_script("findings")
+
+    def known():
+        sheet = findings.table("cohorts/leukemia_samples.tsv")
+        yield "leukemia", sheet["fusion"].where(sheet["lineage"] == "B", "T")
+        yield "bladder", findings.table("cohorts/bladder_samples.tsv")["outcome"]
+        for name in ("breast_vdx", "breast_nki", "breast_expo"):
+            yield name, findings.table(f"cohorts/{name}_samples.tsv")["pam50_computed"]
+        for name in ("tcga_mrna", "tcga_mirna", "tcga_protein"):
+            yield name, findings.table("cohorts/tcga_samples.tsv")["subtype"]
+
+    def figures(matrix, classes):
+        classes = pd.Series(np.asarray(classes))
+        kept = (classes.map(classes.value_counts()) >= 4).to_numpy()
+        values, classes = matrix.to_numpy()[:, kept], pd.factorize(classes[kept])[0]
+        return [ari(cluster(values, k).labels, classes) for k in (int(classes.max()) + 1, "auto")]
+
+    scores = {name: figures(findings.table(f"cohorts/{name}.tsv.gz"), y) for name, y in known()}
+    scores["pbmc"] = figures(*findings.blood_cells())
+    scores["mean"] = np.mean(list(scores.values()), 0)
+    rows = ((name, *(f"{x:.3f}" for x in pair)) for name, pair in scores.items())
+    print_table(("Cohort", "True k", "Chosen k"), rows)
 
 
 def sources():
