@@ -15,6 +15,7 @@ from dmc.biclusters.export import SUMMARY_NAMES, summaries
 from dmc.biclusters.ragged import Ragged
 from dmc.criteria import check_pattern
 from dmc.io import folder as folders
+from dmc.io.stored_matrix import describe_input, load_matrix, save_matrix
 from dmc.io.tables import write_table
 from dmc.matrix import Matrix
 from dmc.preprocess.store import load_preprocessed, save_preprocessed
@@ -52,7 +53,7 @@ def save(result: BiclusterData, folder: str | PathLike[str], overwrite: bool) ->
         "method": result.method,
         "complete": bool(result.complete),
         "parameters": result.parameters,
-        "input": folders.describe_input(result.matrix),
+        "input": describe_input(result.matrix),
         "metrics": result.metrics,
         "pruning": result.pruning,
         "metrics_before_pruning": result.metrics_before_pruning,
@@ -66,7 +67,7 @@ def save(result: BiclusterData, folder: str | PathLike[str], overwrite: bool) ->
         with (staging / folders.BICLUSTERS).open("wb") as file:
             file.writelines(json_lines(result))
         write_table(summaries(result), staging / folders.SUMMARY)
-        folders.save_matrix(result.matrix, staging)
+        save_matrix(result.matrix, staging)
         save_preprocessed(result.preprocessed, staging)
 
 
@@ -93,7 +94,7 @@ def json_lines(result: BiclusterData) -> Iterator[bytes]:
 
 def load(folder: str | PathLike[str]) -> tuple[dict[str, Any], np.ndarray]:
     """The fields of a `Biclusters`, and its stored spreads."""
-    run, matrix = folders.read_bicluster_run(folder), folders.load_matrix(folder)
+    run, matrix = folders.read_bicluster_run(folder), load_matrix(folder)
     with folders.reading(folder, folders.RUN):
         fields = {name: run[name] for name in RUN_FIELDS}
         check_pattern(run["parameters"]["pattern"])

@@ -11,6 +11,7 @@ import numpy as np
 
 from dmc.biclusters.definition import Definition
 from dmc.io import folder as folders
+from dmc.io.stored_matrix import describe_input, load_matrix
 from dmc.limits import check_memory
 from dmc.matrix import Matrix
 
@@ -64,7 +65,7 @@ def verify(folder: folders.Folder) -> Verification:
     Each must have its stored spread and, unless merged, meet any thresholds that the result states.
     Mined ones must also be maximal. That none is missing cannot be checked without searching again.
     """
-    run, matrix = folders.read_bicluster_run(folder), folders.load_matrix(folder)
+    run, matrix = folders.read_bicluster_run(folder), load_matrix(folder)
     check_memory(math.prod(matrix.shape) * BYTES_PER_CELL, "verifying this matrix")
     with folders.reading(folder, folders.RUN):
         checker = _Checker(matrix, run)
@@ -76,7 +77,7 @@ def verify(folder: folders.Folder) -> Verification:
     faults = checker.faults
     if any(metrics.get(name) != value for name, value in checker.metrics().items()):
         faults["metrics"] = []
-    if stored_hash != folders.describe_input(matrix)[HASH]:
+    if stored_hash != describe_input(matrix)[HASH]:
         faults["matrix"] = []
     found = {name: sorted(faults[name]) for name in FAULTS if name in faults}
     return Verification(checker.count, checker.exact, complete, found)
