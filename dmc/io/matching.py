@@ -15,11 +15,6 @@ import pandas as pd
 from dmc.errors import InputError
 from dmc.io.labels import as_texts, counted, listed, shown
 from dmc.io.name_rules import BARCODE, GENE_RULES, NO_GENE, SAMPLE_RULES, Rule
-from dmc.io.name_rules import CASE as CASE
-from dmc.io.name_rules import SECOND_ID as SECOND_ID
-from dmc.io.name_rules import VERSION as VERSION
-from dmc.io.name_rules import gene_ids as gene_ids
-from dmc.io.name_rules import unversioned as unversioned
 from dmc.io.parsing.names import names_ids
 from dmc.matrix import Matrix
 

@@ -1,6 +1,5 @@
-"""Join what a user knows of the samples, from a sheet or a file of classes, to a matrix."""
+"""Join what a user knows of the samples, from a sheet, to a matrix."""
 
-import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,13 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dmc.errors import InputError, option
+from dmc.errors import InputError
 from dmc.io.labels import info_table, listed, shown, text_columns
 from dmc.io.matching import Matches, match_genes, match_samples
 from dmc.io.parsing.names import names_counter, names_ids, words
-from dmc.io.sheets import read_cls, read_sheet, sheet_columns
-
-log = logging.getLogger(__name__)
+from dmc.io.sheets import sheet_columns
 
 Sheet: TypeAlias = str | PathLike[str] | pd.DataFrame | pd.Series
 Columns = list[tuple[str, list[str]]]  # each heading, and the cells below it
@@ -233,39 +230,3 @@ def _one_row_each(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     differs = groups.nunique() > 1
     conflicts = {str(name): str(rows.idxmax()) for name, rows in differs.items() if rows.any()}
     return groups.first().drop(columns=list(conflicts)).fillna(""), conflicts
-
-
-def read_classes(
-    path: str | PathLike[str], column: str | None, names: pd.Index, noun: str = "sample"
-) -> pd.Series:
-    """The class of each of `names`, or "", from a sheet, GSEA's CLS, or one class a line."""
-    classes = read_cls(path)
-    if classes is None and not (lines := read_sheet(path, header=False)).shape[1]:
-        has_header = len(lines) == len(names) + 1 or column is not None
-        if has_header and column not in (None, lines.index[0]):
-            raise InputError(f"{path} has no column {shown(str(column))}, only one list")
-        classes = list(lines.index[has_header:])
-    if classes is not None:
-        if len(classes) != len(names):
-            raise InputError(f"{path} has {len(classes):,} classes for {len(names):,} {noun}s")
-        return without_unknowns(pd.Series(classes, dtype=object))
-    joined = join_sheet(path, names, noun)
-    for note in joined.notes:
-        log.warning("%s", note)
-    return joined.column(column or _class_column(joined, path))
-
-
-def _class_column(joined: JoinedSheet, path: str | PathLike[str]) -> str:
-    """The column after the names, unless it is another id and a later one has groups."""
-    headings = sorted(map(str, joined.table), key=lambda heading: heading != joined.after_names)
-    if not headings:
-        raise InputError(f"{path} has names, but no column of classes")
-    known = {heading: cells[cells != ""] for heading, cells in joined.table.items()}
-    heading = next((name for name in headings if not known[name].is_unique), headings[0])
-    if len(headings) + len(joined.conflicts) > 1:
-        log.warning(
-            "Classes are from the column %s; %s picks another",
-            shown(heading),
-            option("class_column"),
-        )
-    return heading

@@ -1,7 +1,5 @@
 """Small tables of text, such as sample sheets and gene maps."""
 
-import logging
-import re
 from collections import Counter
 from itertools import chain, pairwise, zip_longest
 from os import PathLike
@@ -12,15 +10,13 @@ import pandas as pd
 from dmc.errors import InputError
 from dmc.io.files import binary_format, reading
 from dmc.io.formats import excel
-from dmc.io.labels import info_table, shown
+from dmc.io.labels import info_table
 from dmc.io.parsing.fields import split, trimmed
 from dmc.io.parsing.lines import HEAD_LINES, open_lines
 from dmc.io.parsing.names import names_ids
 from dmc.io.parsing.numbers import looks_numeric
 from dmc.io.text import STRAY_BYTES
 from dmc.limits import check_size
-
-log = logging.getLogger(__name__)
 
 BYTES_PER_CELL = 80  # a short string, and the references to it
 
@@ -53,40 +49,6 @@ def sheet_columns(path: str | PathLike[str], header: bool = True) -> list[tuple[
         for name, column in zip_longest(names, zip_longest(*rows, fillvalue=""))
         if any(column or ()) or (header and name)
     ]
-
-
-def read_cls(path: str | PathLike[str]) -> list[str] | None:
-    """The classes in GSEA's CLS format, in the samples' order. None for any other file."""
-    with reading(path) as file:
-        if binary_format(file):
-            return None
-        with open_lines(file, None, STRAY_BYTES) as lines:
-            rows = [re.findall(r'[^\s,;"]+', text) for _, text in lines.peek(HEAD_LINES)]
-        if rows and rows[0] == ["#numeric"]:
-            raise InputError("this CLS file holds a number for each sample, not a class")
-        is_stated = bool(rows) and re.fullmatch(r"\d+ \d+ 1", " ".join(rows[0]))
-        if not is_stated or len(rows) < 3 or rows[1][0][0] != "#":
-            return None
-        names = " ".join(rows[1]).removeprefix("#").split()
-        labels = [label for row in rows[2:] for label in row]
-        used = list(dict.fromkeys(labels))
-        if len(labels) != int(rows[0][0]) or len(used) > len(names):
-            raise InputError(
-                f"line 1 states {rows[0][0]} samples and line 2 names {len(names)} classes,"
-                f" but {len(labels)} labels of {len(used)} classes follow"
-            )
-    if set(used) <= set(names):
-        return labels
-    # Numbers from 0 are places in line 2. Other labels take its names in order of appearance.
-    places = list(map(str, range(len(names))))
-    name_of = dict(zip(places if set(used) <= set(places) else used, names, strict=False))
-    if [name_of[label] for label in used] != names[: len(used)]:
-        log.warning(
-            "In %s, class 0 is taken for %s. GSEA itself gives that name to the first sample's"
-            " class: write the names in line 3 to leave no doubt.",
-            *(path, shown(names[0])),
-        )
-    return [name_of[label] for label in labels]
 
 
 def read_rows(path: Path) -> list[list[str]]:

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 import dmc
-from dmc.io.samples import join_sheet, read_classes
+from dmc.io.classes import read_classes
+from dmc.io.samples import join_sheet
 from tests.io.samples import written
 
 NUMBERED, NAMED = pd.Index([*"1234"]), pd.Index(["m1", "m2", "m3", "m4"])
