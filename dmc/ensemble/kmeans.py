@@ -18,6 +18,20 @@ def kmeans(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3
     return best_start(points, rng.random((starts, k, CANDIDATES)))
 
 
+def wide_kmeans(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """One start of `kmeans`. With many axes and objects, matrix products measure far faster."""
+    points = np.ascontiguousarray(points, dtype=np.float32)
+    squares, work = np.einsum("ij,ij->j", points, points), np.empty((4, points.shape[1]), "f4")
+    labels, centres, sizes = first_clusters(points, rng.random((k, CANDIDATES)), work)
+    for _ in range(MAX_PASSES):
+        distances = (-2 * centres) @ points
+        distances += squares
+        distances += np.einsum("ij,ij->i", centres, centres)[:, None]
+        if improve_by(distances, points, labels, centres, sizes, work) * SETTLED < len(labels):
+            break
+    return labels
+
+
 @inlined
 def _measure(points: np.ndarray, centre: np.ndarray, distances: np.ndarray) -> None:
     for i in range(len(distances)):
@@ -104,24 +118,58 @@ def _try_move(
     return True
 
 
+@inlined
+def _weigh_cluster(
+    cluster: int, size: float, distances: np.ndarray, labels: np.ndarray, work: np.ndarray
+) -> None:
+    """Note each object's distance to its own centre, and the cheapest other cluster so far."""
+    own, cheapest, target = work[1], work[2], work[3]
+    growth = size / (size + np.float32(1))
+    for i in range(len(labels)):
+        inside, cost = labels[i] == cluster, distances[i] * growth
+        better = (cost < cheapest[i]) & (not inside)
+        own[i] = distances[i] if inside else own[i]
+        target[i] = np.float32(cluster) if better else target[i]
+        cheapest[i] = cost if better else cheapest[i]
+
+
 @inner
 def _improve(
     points: np.ndarray, labels: np.ndarray, centres: np.ndarray, sizes: np.ndarray, work: np.ndarray
 ) -> tuple[int, float]:
     """One pass. Gives the number of moves, and the sum of squares from before them."""
-    distances, own, cheapest, target = work[0], work[1], work[2], work[3]
     for i in range(len(labels)):
-        cheapest[i] = np.inf
+        work[2, i] = np.inf
     for cluster in range(len(sizes)):
         if sizes[cluster]:
-            _measure(points, centres[cluster], distances)
-            growth = sizes[cluster] / (sizes[cluster] + np.float32(1))
-            for i in range(len(labels)):
-                inside, cost = labels[i] == cluster, distances[i] * growth
-                better = (cost < cheapest[i]) & (not inside)
-                own[i] = distances[i] if inside else own[i]
-                target[i] = np.float32(cluster) if better else target[i]
-                cheapest[i] = cost if better else cheapest[i]
+            _measure(points, centres[cluster], work[0])
+            _weigh_cluster(cluster, sizes[cluster], work[0], labels, work)
+    return _move_objects(points, labels, centres, sizes, work)
+
+
+@kernel
+def improve_by(
+    distances: np.ndarray,
+    points: np.ndarray,
+    labels: np.ndarray,
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    work: np.ndarray,
+) -> int:
+    """One pass, given the squared distances as clusters by objects. Gives the number of moves."""
+    for i in range(len(labels)):
+        work[2, i] = np.inf
+    for cluster in range(len(sizes)):
+        if sizes[cluster]:
+            _weigh_cluster(cluster, sizes[cluster], distances[cluster], labels, work)
+    return _move_objects(points, labels, centres, sizes, work)[0]
+
+
+@inner
+def _move_objects(
+    points: np.ndarray, labels: np.ndarray, centres: np.ndarray, sizes: np.ndarray, work: np.ndarray
+) -> tuple[int, float]:
+    own, cheapest, target = work[1], work[2], work[3]
     moved, scatter = 0, 0.0
     for i in range(len(labels)):
         old = labels[i]
@@ -131,6 +179,18 @@ def _improve(
             labels[i] = int(target[i])
             moved += 1
     return moved, scatter
+
+
+@kernel
+def first_clusters(
+    points: np.ndarray, draws: np.ndarray, work: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels, centres and sizes of one k-means++ start."""
+    labels, sizes = np.zeros(points.shape[1], np.int16), np.empty(len(draws), np.float32)
+    centres = np.empty((len(draws), len(points)), np.float32)
+    _seed(points, draws, work, labels)
+    find_centres(points, labels, centres, sizes)
+    return labels, centres, sizes
 
 
 @kernel

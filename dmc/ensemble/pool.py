@@ -9,6 +9,7 @@ import numpy as np
 from dmc.ensemble import algorithms
 from dmc.ensemble.algorithms import Clusterer, Landmarks
 from dmc.ensemble.arrays import principal_components
+from dmc.ensemble.kmeans import wide_kmeans
 from dmc.ensemble.partitions import Pool, encode
 from dmc.ensemble.views import COMPARISONS, Profiles, View, embed, plan_views
 from dmc.errors import InputError
@@ -109,7 +110,7 @@ def cluster_points(
     """The default algorithms on one view."""
     landmarks, n = Landmarks(points, max(job.ks), rng), points.shape[1]
     if of_genes:
-        yield from _run("k-means", lambda: partial(algorithms.kmeans, points, starts=1), job)
+        yield from _run("k-means", lambda: partial(wide_kmeans, points), job)
     else:
         yield from _run("k-means", lambda: algorithms.plain_kmeans(points), job)
         yield from _run("whitened k-means", lambda: algorithms.whitened_kmeans(points), job)

@@ -12,7 +12,7 @@ from dmc.ensemble.choice import Space
 from dmc.ensemble.cohort import Cohort
 from dmc.ensemble.consensus import Consensus, find_consensus
 from dmc.ensemble.gene_structure import Chance
-from dmc.ensemble.kmeans import kmeans
+from dmc.ensemble.kmeans import wide_kmeans
 from dmc.ensemble.neighbours import extend
 from dmc.ensemble.objects import Objects, objects_of
 from dmc.ensemble.pool import build_pool
@@ -76,7 +76,7 @@ class EnsembleSearch:
         may_grow = asked is None and self.pool != "paper"
         if may_grow and of_genes and (more := [k for k in many_gene_groups(n) if k <= distinct]):
             rng = np.random.default_rng(self.settings.seed)
-            ks += more if judge(kmeans(points.T, more[-1], rng, starts=1)).found else []
+            ks += more if judge(wide_kmeans(points.T, more[-1], rng)).found else []
         found = attempt(ks)
         if may_grow and not of_genes:
             more = clusters_to_try(None, auto_clusters("", n, MOST_AUTO_CLUSTERS), distinct, noun)

@@ -7,7 +7,15 @@ from sklearn.metrics import adjusted_rand_score
 
 from dmc.ensemble import algorithms, mixture
 from dmc.ensemble.arrays import centred
+from dmc.ensemble.kmeans import kmeans, wide_kmeans
 from tests.ensemble.naive import same_partition
+
+
+@pytest.mark.parametrize("k", [2, 7, 30])
+def test_kmeans_by_matrix_products_equals_one_start_of_the_plain_one(k):
+    points = np.random.default_rng(k).normal(size=(12, 150))
+    expected = kmeans(points, k, np.random.default_rng(0), starts=1)
+    assert wide_kmeans(points, k, np.random.default_rng(0)).tolist() == expected.tolist()
 
 
 def test_the_tree_is_cut_as_by_scipy():
