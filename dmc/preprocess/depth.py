@@ -9,7 +9,7 @@ import numpy as np
 from dmc.io.convert import block_slices, row_blocks
 from dmc.medians import row_medians
 
-OFFSET_GENES = 5000  # more add nothing
+OFFSET_CELLS, LEAST_OFFSET_GENES = 10_000_000, 2000  # a larger matrix is sampled, to save time
 MOST_KNOTS, GENES_PER_KNOT = 12, 60
 USUAL_VARIANCE = 2  # times that of like genes; a gene above it is probably biology
 TREND_ROUNDS = 3
@@ -20,7 +20,8 @@ def remove_offsets(values: np.ndarray) -> np.ndarray:
     # Evenly by level, so that the order of the rows has no say in which genes are taken.
     sums = np.concatenate([np.nansum(block, 1, np.float64) for block in row_blocks(values)])
     by_level = np.lexsort([np.fmax.reduce(values, 1), sums])
-    some = values[by_level[:: -(-len(values) // OFFSET_GENES)]]
+    most = max(LEAST_OFFSET_GENES, OFFSET_CELLS // values.shape[1])
+    some = values[by_level[:: -(-len(values) // most)]]
     offsets = np.zeros(values.shape[1], np.float32)
     for _ in range(2):
         some -= _medians(some)[:, None]

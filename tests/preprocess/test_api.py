@@ -160,7 +160,8 @@ def test_a_stated_scale_lapses_when_logs_are_taken():
     assert run(np.log2(dmc.prepare(2**LOGS, scale="linear"))).scale.kind == "log"
 
 
-def test_offsets_do_not_depend_on_the_order_of_many_genes():
+def test_offsets_do_not_depend_on_the_order_of_many_genes(monkeypatch):
+    monkeypatch.setattr("dmc.preprocess.depth.OFFSET_CELLS", 1000)
     random = np.random.default_rng(0)
     values = random.normal(8, 2, (12_000, 1)) + random.normal(0, 1, (12_000, 8)) + np.arange(8)
     np.testing.assert_array_equal(run(values).offsets, run(random.permutation(values)).offsets)
