@@ -56,7 +56,7 @@ def speed(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
-    imports = "import dmc.preprocess.steps, pandas; "
+    imports = "import dmc.preprocess.preparing, pandas; "
     baseline = peak_memory([sys.executable, "-c", imports])
 
     def row(kind: str) -> list[object]:

@@ -24,9 +24,9 @@ _HOMES = {
     "enrich": "dmc.enrichment.api",
     "estimate": "dmc.mining.estimate",
     "mine": "dmc.mining.api",
-    "prepare": "dmc.preprocess.steps",
+    "prepare": "dmc.preprocess.preparing",
     "range_graph": "dmc.mining.range_graph",
-    "read_matrix": "dmc.preprocess.steps",
+    "read_matrix": "dmc.preprocess.preparing",
     "significance": "dmc.discovery.significance",
     "verify": "dmc.biclusters.verify",
     "write_report": "dmc.report.api",
@@ -56,8 +56,8 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from dmc.mining.api import mine as mine
     from dmc.mining.estimate import estimate as estimate
     from dmc.mining.range_graph import range_graph as range_graph
-    from dmc.preprocess.steps import prepare as prepare
-    from dmc.preprocess.steps import read_matrix as read_matrix
+    from dmc.preprocess.preparing import prepare as prepare
+    from dmc.preprocess.preparing import read_matrix as read_matrix
     from dmc.report.api import write_report as write_report
 else:  # hidden from type checkers, so that they report a misspelt name
     __all__ = sorted([*_HOMES, *_MODULES])

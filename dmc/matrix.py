@@ -9,6 +9,8 @@ import pandas as pd
 
 from dmc.limits import check_size
 
+BY_SAMPLE = "depth", "batches"  # the entries of a `source` that have a value for each sample
+
 
 @dataclass(frozen=True, eq=False)
 class Matrix:

@@ -7,7 +7,7 @@ import pytest
 from dmc.datasets import paper_example, simulate
 from dmc.errors import InputError
 from dmc.mining.api import mine
-from dmc.preprocess.steps import read_matrix
+from dmc.preprocess.preparing import read_matrix
 from tests.biclusters.naive import FIGURE_1, cells, pairs_of
 
 SMALL = {"n_genes": 300, "n_samples": 16, "cluster_rows": (16, 20), "cluster_cols": (5, 8)}

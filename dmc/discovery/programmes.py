@@ -18,8 +18,8 @@ from dmc.execution.journal import Record
 from dmc.execution.runner import Shared
 from dmc.preprocess.gene_view import standardised, unit_rows
 
-CLUSTERED_SAMPLES, CLUSTERED_AXES, FORKS = 2000, 15, 12  # of the samples' own tree
-BRANCH_SEEDS, SEEDS_PER_TASK = 300, 50
+CLUSTERED_SAMPLES, CLUSTERED_AXES, FORKS = 2000, 15, 24  # of the samples' own tree
+SEEDS, SEEDS_PER_TASK = 300, 50  # so many branches, and as many single genes
 MARKERS, ROUNDS = 30, 3  # a split is refitted so often, to so many genes
 SAME_SPLIT = 0.8  # a correlation
 FEW_GENES = 10  # with fewer, other genes' noise has had a say in the split, so it is made again
@@ -31,10 +31,12 @@ LEAST_FIT, ENOUGH_FIT, LEAST_CHANGE = 1 / 3, 0.6, 1 / 6
 def find_splits(
     values: Shared[np.ndarray], data: Data, tree: GeneTree, effort: int, tasks: Tasks
 ) -> Iterator[Record]:
-    """Activities that split the samples: first from groups of samples, then from branches."""
+    """Activities that split the samples: first from groups of samples, then from genes."""
     lengths = data.lengths
     yield from tasks.run(_from_groups, values, [(tree.samples, _sample_groups(tree), lengths)])
-    branches = list(islice(tree.branches(), BRANCH_SEEDS * effort))
+    branches = list(islice(tree.branches(), SEEDS * effort))
+    # The markers of a small subgroup vary much, but may lie scattered in the tree.
+    branches += [(gene, np.ones(1, np.float32)) for gene in data.by_spread[: SEEDS * effort, None]]
     parts = [(part, lengths) for part in batches(branches, SEEDS_PER_TASK)]
     yield from tasks.run(_from_branches, values, parts, 0.4)
 

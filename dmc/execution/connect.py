@@ -14,7 +14,7 @@ from distributed import Client, Security
 
 from dmc.errors import DmcError, InputError
 
-CONNECT_SECONDS = 10.0  # unless Dask's own connect timeout has been set
+CONNECT_SECONDS = 10.0  # in place of Dask's connect timeout, if that is its default of 30 s
 PEM_FIELDS = {"ca_file": "tls_ca_file", "cert": "tls_client_cert", "key": "tls_client_key"}
 # Dask gives each of these its own level, so silencing a parent would not do.
 NOISY_LOGGERS = (

@@ -66,6 +66,8 @@ def preprocess(
     Preprocessed
         It has no genes if none is measured and varies.
     """
+    if batch is None:  # `prepare` corrects amounts by factors, which leave a trace in their logs
+        batch = matrix.source.get("batches")
     all_batches = find_batches(matrix, batch)
     reading = interpret(matrix, seek_counts=pattern != "shifting")
     kept, totals = _usable_part(matrix, reading, all_batches and all_batches.codes)
@@ -84,8 +86,8 @@ def preprocess(
         return Preprocessed(
             values, kept.genes, kept.samples, reading.scale, "none", 0, nothing, Tally(**kept.tally)
         )
-    if len(kept.samples) < len(matrix.samples):
-        all_batches = find_batches(matrix, batch, kept.samples)
+    if all_batches and len(kept.samples) < len(matrix.samples):
+        all_batches = find_batches(matrix, all_batches.labels, kept.samples)
     codes, batch_names = all_batches or (None, ())
 
     missing = np.isnan(values) if np.isnan(values.sum()) else None

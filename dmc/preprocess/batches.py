@@ -27,6 +27,10 @@ class Batches(NamedTuple):
     codes: np.ndarray  # for each sample, from 0
     names: tuple[str, ...]
 
+    @property
+    def labels(self) -> list[str]:
+        return [self.names[code] for code in self.codes]
+
 
 def find_batches(matrix: Matrix, batch: Any, samples: np.ndarray | None = None) -> Batches | None:
     """The batches of all samples, or of those at some positions. One batch needs no correction."""

@@ -10,7 +10,7 @@ import pandas as pd
 from dmc.errors import InputError, option
 from dmc.io.labels import counted
 from dmc.limits import check_size
-from dmc.matrix import Matrix
+from dmc.matrix import BY_SAMPLE, Matrix
 from dmc.preprocess.sample_fields import sample_labels
 
 log = logging.getLogger(__name__)
@@ -48,5 +48,5 @@ def pool(matrix: Matrix, by: Any) -> Matrix:
         data=sums,
         samples=pd.Index(["_".join(group) for group in groups]),
         sample_info=pd.DataFrame(fields | {"pooled_cells": sizes.astype(str)}),
-        source={key: value for key, value in matrix.source.items() if key != "depth"},
+        source={key: value for key, value in matrix.source.items() if key not in BY_SAMPLE},
     )

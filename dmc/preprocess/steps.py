@@ -2,27 +2,24 @@
 
 import logging
 from dataclasses import dataclass, fields, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dmc.criteria import check_count, check_tolerance, is_finite_number
 from dmc.errors import InputError, option
-from dmc.io.convert import as_matrix, row_blocks
+from dmc.io.convert import row_blocks
 from dmc.io.labels import counted, listed
-from dmc.io.origin import frame_with_origin
-from dmc.io.read import read
 from dmc.io.scale import KINDS, Kind, Scale, scale_of
 from dmc.io.wild import find_wild, warn_of_wild
-from dmc.limits import check_memory
 from dmc.matrix import Matrix
 from dmc.preprocess.batches import correct_amounts, correct_logs, find_batches
 from dmc.preprocess.counts import column_sums
 from dmc.preprocess.pooling import pool
 
 log = logging.getLogger(__name__)
+
+MOST_FIELDS = 5
 
 
 @dataclass(frozen=True)
@@ -63,128 +60,13 @@ class Preparation:
         steps = {k: v for k, v in vars(self).items() if v is not None and v is not False}
         for name in {"pool_by", "batch"} & steps.keys():
             labels = steps[name]  # the names of fields are recorded, and a label per sample is not
-            is_fields = isinstance(labels, list) and len(labels) < 4
+            is_fields = isinstance(labels, list | tuple) and len(labels) <= MOST_FIELDS
             if not isinstance(labels, str):
                 steps[name] = " and ".join(map(str, labels)) if is_fields else True
         return steps
 
 
 PREPARATION_OPTIONS = tuple(step.name for step in fields(Preparation))
-
-
-def read_matrix(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read an expression matrix. The format is told from the file's content.
-
-    Parameters
-    ----------
-    path : str or path
-        Delimited text, xlsx, a GEO series matrix or GDS SOFT file, GCT, PCL, CDT, featureCounts,
-        the MicroCluster authors' format, MaxQuant, Parquet, npy, h5ad, or 10x (a folder, .mtx or
-        .h5). Text may be compressed.
-    missing : number or str, or a list of them, optional
-        What marks a missing cell, besides the usual spellings.
-    transpose : bool
-        The file has samples in rows. Not needed for h5ad, where they always are.
-    id_column, first_sample : str or int, optional
-        The column of gene ids (or "none") and of the first sample, by name or by number from 1.
-        Where samples are numbered, write "name:3" or "column:3".
-    set_aside : str or int, or a list of them, optional
-        Columns that are not samples, or patterns such as "*_fpkm".
-    header : int or "none", optional
-        The line that names the samples, from 1.
-    separator, decimal, encoding : str, optional
-        For text, where the file leaves them open. The encoding is UTF-8 by default.
-    worksheet, layer : str, optional
-        The part of a workbook or of an h5ad file to read.
-    cpm, floor, log2, pseudocount, top_genes, standardize, scale, batch, pool_by : optional
-        As in `prepare`.
-
-    Returns
-    -------
-    DataFrame
-        Genes in rows, with NaN for a missing cell. Names are text, and may repeat. The frame
-        carries the file's annotations and hash to the results that are computed from it.
-
-    Raises
-    ------
-    InputError
-        If the file is damaged, too large or ambiguous. The message names the cause.
-    """
-    return frame_with_origin(read_prepared(path, **options))
-
-
-def read_prepared(path: str | PathLike[str], **options: Any) -> Matrix:
-    """Like `read_matrix`, but give a `Matrix`, in which sparse data stay sparse."""
-    steps = Preparation(**{key: options.pop(key) for key in PREPARATION_OPTIONS & options.keys()})
-    return prepare_in_place(read(path, **options), steps)
-
-
-def prepare(
-    matrix: Any,
-    *,
-    pool_by: Any = None,
-    cpm: bool = False,
-    floor: float | None = None,
-    log2: bool = False,
-    pseudocount: float | None = None,
-    batch: Any = None,
-    top_genes: int | None = None,
-    standardize: bool = False,
-    scale: Kind | None = None,
-    layer: str | None = None,
-) -> pd.DataFrame:
-    """Normalise, transform and filter a copy of a matrix, in the order of the parameters.
-
-    Parameters
-    ----------
-    matrix : DataFrame, array, sparse matrix or AnnData
-    pool_by : str, list of str, Series or sequence, optional
-        Sum the cells of each group into one pseudobulk sample. Groups are given as for `batch`, or
-        by several sample fields.
-    cpm : bool
-        Scale each sample to a total of one million.
-    floor : float, optional
-        Raise smaller values to this one.
-    log2 : bool
-        Take log2(value + pseudocount).
-    pseudocount : float, optional
-        By default 1 for counts and for data with zeros, and otherwise 0.
-    batch : str, Series or sequence, optional
-        Remove the differences between batches: the name of a sample field, a Series by sample
-        name, or a label for each sample. Counts stay counts.
-    top_genes : int, optional
-        Keep the genes of largest variance. The others stay as rows of missing cells, so that a
-        result's positions still count the genes of the input.
-    standardize : bool
-        Give each gene mean 0 and standard deviation 1. A constant gene becomes 0.
-    scale : {"counts", "linear", "log"}, optional
-        What the values are, where the detected scale is wrong.
-    layer : str, optional
-        A layer of an AnnData, or "raw".
-
-    Returns
-    -------
-    DataFrame
-        Genes in rows. A result computed from it records these steps.
-
-    Raises
-    ------
-    InputError
-        If a step would lose cells, or take logs or counts per million of logs.
-
-    Examples
-    --------
-    >>> prepare([[0, 1], [3, 7]], log2=True).to_numpy().tolist()
-    [[0.0, 1.0], [2.0, 3.0]]
-    """
-    steps = Preparation(
-        scale, pool_by, cpm, floor, log2, pseudocount, batch, top_genes, standardize
-    )
-    own = as_matrix(matrix, layer)
-    if own is matrix:
-        check_memory(own.cells.nbytes, "a copy of the matrix")
-        own = replace(own, data=own.data.copy())
-    return frame_with_origin(prepare_in_place(own, steps))
 
 
 def prepare_in_place(matrix: Matrix, steps: Preparation) -> Matrix:
@@ -218,6 +100,7 @@ def prepare_in_place(matrix: Matrix, steps: Preparation) -> Matrix:
         correct_logs(matrix.values, batches.codes)
     elif batches is not None:
         correct_amounts(matrix.values, batches.codes, scale.kind == "counts" and not steps.cpm)
+        source["batches"] = batches.labels
     if steps.top_genes is not None:
         _keep_most_variable(matrix.values, steps.top_genes)
     if steps.standardize:

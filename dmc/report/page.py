@@ -14,6 +14,7 @@ import pandas as pd
 import dmc
 from dmc.enrichment.api import describe_mapping
 from dmc.io.labels import preview
+from dmc.matrix import BY_SAMPLE
 from dmc.report import tables
 from dmc.report.blocks import SHOWN_GENES, joined
 from dmc.report.context import Context
@@ -83,7 +84,7 @@ def methods(context: Context, associations: pd.DataFrame) -> Iterator[str]:
 
 def input_facts(source: Mapping[str, Any]) -> dict[str, Any]:
     """Where a matrix came from, without the folders of the machine that it was on."""
-    facts = {key: value for key, value in source.items() if key != "depth"}
+    facts = {key: value for key, value in source.items() if key not in BY_SAMPLE}
     if facts.get("file"):
         facts["file"] = PurePath(facts["file"]).name
     if "sources" in facts:

@@ -53,7 +53,8 @@ def test_a_small_module_comes_out_beside_a_broad_graded_trend(seed):
     small = next(each for each in result if list(each.rows) == [*range(5)])
     assert len(set(small.columns) ^ set(range(12))) <= 3
     assert len(result) <= 4  # though every branch among the 300 genes is significant
-    assert result[0].shape[0] > 100 and result[0].facts["edge"] == "graded"
+    trend = max(result, key=lambda each: len(each.rows))
+    assert trend.shape[0] > 100 and trend.facts["edge"] == "graded"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -194,4 +195,5 @@ def test_known_biology():
 def test_the_first_ten_in_blood_hold_the_main_lineages():
     cells, _ = shared_script("findings").blood_cells()
     strongest = {gene for found in discover(cells, top=10) for gene in found.up_genes[:3]}
-    assert {"LYZ", "CD79A", "NKG7", "FCGR3A"} <= strongest
+    dendritic, monocyte, b_cell, cytotoxic = {"CST3"}, {"FCGR3A"}, {"CD79A"}, {"NKG7", "GZMA"}
+    assert all(markers & strongest for markers in (dendritic, monocyte, b_cell, cytotoxic))

@@ -6,7 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import cohorts
 from dmc import HCE
-from dmc.preprocess.steps import prepare
+from dmc.preprocess.preparing import prepare
 from tests.ensemble.naive import same_partition
 
 LOGS, CLASSES = cohorts.subtypes(0, 80, 3, genes=400, effect=2.5, factors=0)

@@ -35,6 +35,15 @@ def test_every_way_to_give_batches_agrees():
     pd.testing.assert_frame_equal(dmc.prepare(FRAME, batch=[1] * 60), dmc.prepare(FRAME))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_prepared_with_extreme_batches_show_no_structure(seed):
+    random, batch = np.random.default_rng(seed), np.arange(30) // 15
+    means = np.exp(random.normal(3.5, 2, (800, 1)) + random.normal(0, 3, (800, 1)) * batch)
+    prepared = dmc.prepare(random.poisson(random.gamma(10, means / 10)), batch=batch)
+    assert not dmc.cluster_ensemble(prepared, n_jobs=1).structure.found
+    assert not len(dmc.discover(prepared, n_jobs=1))
+
+
 def test_pairs_are_centred_and_keep_their_differences():
     values, donors = LOGS[:, :8].copy(), np.arange(8) // 2
     values[0, 0] = np.nan

@@ -8,7 +8,7 @@ import dmc
 from dmc.io import convert
 from dmc.io.convert import as_matrix
 from dmc.io.scale import scale_of
-from dmc.preprocess.steps import prepare
+from dmc.preprocess.preparing import prepare
 
 COUNTS = pd.DataFrame([[0, 10, 5], [300, 20, 7], [4, 4, 4], [96, 66, 84]])
 
