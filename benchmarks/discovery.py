@@ -5,6 +5,7 @@ UnPaSt and PyWGCNA run in the interpreter that --peers names, under caps on time
 
 import argparse
 import json
+import logging
 import sys
 import tempfile
 import time
@@ -15,7 +16,9 @@ import numpy as np
 
 import dmc
 from benchmarks import discovery_peers
-from benchmarks.common import peak_memory, print_table, run_parts, shared_script
+from benchmarks.common import peak_memory, print_table, run_parts, shared_script, timed
+from dmc.execution.connect import quiet_dask
+from dmc.execution.processes import local_workers
 
 findings, simulated = shared_script("findings"), shared_script("simulated")
 scores, workloads = shared_script("discovery"), shared_script("workloads")
@@ -132,19 +135,21 @@ def seeds(args):
 
 
 def workers(args):
-    from distributed import Client
+    """On workers that are already running. The client and the scheduler share their cores."""
+    values = np.ascontiguousarray(workloads.planted((20_000, args.samples), 30, (300, 15), 0.03))
 
-    values = np.ascontiguousarray(workloads.planted((20_000, 2000), 30, (300, 15), 0.03))
+    def seconds(**place):
+        dmc.discover(values[:2000, :100], **place)
+        return timed(partial(dmc.discover, values, progress=False, **place))[0]
 
-    def seconds(count):
-        with Client(n_workers=count, threads_per_worker=1, dashboard_address=None) as client:
-            dmc.discover(values[:2000, :100], client=client, progress=False)
-            start = time.perf_counter()
-            dmc.discover(values, client=client, progress=False)
-            return time.perf_counter() - start
+    def on_workers(count):
+        with quiet_dask(), local_workers(count) as client:
+            return seconds(client=client)
 
-    one, two = seconds(1), seconds(2)
-    print_table(["20,000 x 2,000: one worker, s", "Two, s", "Speed-up"], [(one, two, one / two)])
+    ways = {"threads": lambda count: seconds(n_jobs=count), "worker processes": on_workers}
+    times = ((name, way(1), way(2)) for name, way in ways.items())
+    header = [f"20,000 x {args.samples:,} on", "One, s", "Two, s", "Speed-up"]
+    print_table(header, ((name, one, two, one / two) for name, one, two in times))
 
 
 def planted_truth(shape, count, size):
@@ -201,5 +206,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with both packages")
     parser.add_argument("--cap", type=int, default=60, help="processor seconds for a peer's run")
     parser.add_argument("--only", action="append", metavar="METHOD", help="for biology")
+    parser.add_argument("--samples", type=int, default=5000, metavar="N", help="for workers")
+    logging.disable(logging.WARNING)
     parts = biology, speed, honesty, seeds, recovery, large, workers
     run_parts({part.__name__: part for part in parts}, parser)

@@ -21,6 +21,7 @@ from dmc.preprocess.gene_view import standardised, unit_rows
 CLUSTERED_SAMPLES, CLUSTERED_AXES, FORKS = 2000, 15, 24  # of the samples' own tree
 SEEDS, SEEDS_PER_TASK = 300, 50  # so many branches, and as many single genes
 MARKERS, ROUNDS = 30, 3  # a split is refitted so often, to so many genes
+MOST_EMPTY = 10  # splits in a row without genes, after which the worse ones are not tried
 SAME_SPLIT = 0.8  # a correlation
 FEW_GENES = 10  # with fewer, other genes' noise has had a say in the split, so it is made again
 CLEARLY_BETTER = 1.1  # times the variance that a split explains
@@ -48,12 +49,16 @@ def best_programmes(data: Data, records: Sequence[Record]) -> Iterator[Finding]:
     tried: list[np.ndarray] = []
 
     def distinct(activities: Iterable[np.ndarray]) -> Iterator[Finding]:
+        empty = 0
         for activity in activities:
             sides = as_sides(split_samples(activity))
             if all(abs(sides @ other) < SAME_SPLIT for other in tried):
                 tried.append(sides)
                 if programme := _as_programme(data, activity, sides):
+                    empty = 0
                     yield programme
+                elif (empty := empty + 1) == MOST_EMPTY:
+                    return
 
     from_groups, *from_branches = records
     refitted = (zip(each["worth"], each["activities"], strict=True) for each in from_branches)

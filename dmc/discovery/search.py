@@ -33,6 +33,6 @@ class Proposals:
         floor = data.preprocessed.floor
         # Single cells are mostly zeros, and the rest are too noisy to agree closely.
         if floor is None or np.count_nonzero(floor) < floor.size / 2:
-            search = BlockSearch(block_data(data), tasks, effort, seed)
+            search = BlockSearch(block_data(data, tasks.runner.local_threads), tasks, effort, seed)
             self._blocks = search.found
             search.run(genes for genes, _ in self.tree.branches())

@@ -46,14 +46,21 @@ class Shared(Generic[T]):
 class Runner:
     """Runs `function(shared value, task)` for many tasks. Get one from `open_runner`."""
 
-    def __init__(self, backend: "Threads | Cluster", time_limit: float | None = None) -> None:
-        self._backend = backend
+    def __init__(
+        self, backend: "Threads | Cluster", time_limit: float | None = None, threads: int = 1
+    ) -> None:
+        self._backend, self._threads = backend, threads
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
 
     @property
     def slots(self) -> int:
         """How many tasks can run at once, now; at least 1."""
         return self._backend.slots
+
+    @property
+    def local_threads(self) -> int:
+        """For the caller's own work between tasks: as many as the slots, if there are the cores."""
+        return min(self.slots, self._threads)
 
     @property
     def task_seconds(self) -> float:
@@ -146,7 +153,7 @@ def open_runner(
         backend = Threads(threads) if client is None else _open_cluster(client, stack)
         stack.callback(backend.close)
         stack.enter_context(one_blas_thread)
-        yield Runner(backend, time_limit)
+        yield Runner(backend, time_limit, threads)
 
 
 def _open_cluster(client: Any, stack: ExitStack) -> "Threads | Cluster":

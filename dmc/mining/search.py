@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from dmc.criteria import Criteria
-from dmc.execution.cores import count_threads
 from dmc.execution.journal import Journal
 from dmc.execution.progress import show_progress
 from dmc.execution.runner import open_runner
@@ -52,7 +51,7 @@ class Search:
             open_runner(self.n_jobs, self.client, time_limit) as runner,
             show_progress(label, self.progress) as shown,
         ):
-            routes = Routes(values, criteria, min(runner.slots, count_threads(self.n_jobs)))
+            routes = Routes(values, criteria, runner.local_threads)
             if not routes.names:
                 return NOTHING, None
             caution = about_huge_cells(routes.shifting)

@@ -269,3 +269,10 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     assert dmc.verify("~/out")
     assert "sets.gmt" in dmc.write_report("~/out").read_text("utf-8")
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+def test_depth_that_goes_with_nothing_is_cleared(result, tmp_path):
+    counts = np.random.default_rng(0).poisson(8, (40, 20)).astype(float)
+    counts[-1] += np.arange(20) % 2 * 500  # of a gene in no bicluster
+    path = write_report(replace(result, matrix=replace(result.matrix, data=counts)), tmp_path / "r")
+    assert "Sequencing depth was tested, and goes with no" in remarks_of(path, "assurance")

@@ -1,5 +1,6 @@
 """The matrix in the form that the search for blocks reads."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -24,18 +25,22 @@ class BlockData(NamedTuple):
     usual_levels: np.ndarray  # of all genes, as from `count_levels`
 
 
-def block_data(data: Data) -> BlockData:
+def block_data(data: Data, threads: int = 1) -> BlockData:
     height, width = data.shape
     some = data.exact_rows(np.arange(height)[:: 1 + height // MEASURED_GENES])
     spreads = _centres_and_spreads(some)[1]
     scale = SPREAD / float(np.median(spreads[spreads > 1e-12])) if (spreads > 1e-12).any() else 1.0
     by_gene, by_sample = np.empty(data.shape, np.int16), np.empty((width, height), np.int16)
     spreads = np.empty(height, np.float32)
-    for genes in batches(np.arange(height), CELLS_AT_ONCE // width):
+
+    def place(genes: np.ndarray) -> None:
         rows, part = data.exact_rows(genes) * scale, slice(genes[0], genes[-1] + 1)
         centres, spreads[part] = _centres_and_spreads(rows)
         by_gene[part] = encode(rows - centres[:, None])
         by_sample[:, part] = by_gene[part].T
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(place, batches(np.arange(height), CELLS_AT_ONCE // width)))
     spreads[spreads < 1] = SPREAD
     usual = np.empty((width, LEVELS + 1), np.int32)
     count_levels(by_gene, np.arange(height, dtype=np.int32), usual)
