@@ -12,6 +12,7 @@ from dmc.ensemble.partitions import Pool
 from dmc.ensemble.separation import evened, separations, silhouette
 
 CLEAR_SEPARATION = 4.5  # standard deviations
+MANY_AXES, WIDE_SEPARATION = 50, 4.0
 DETAIL_PENALTY = 0.1  # in doubt, fewer clusters claim less
 UNCLEAR_COST = 0.5  # of a clear cluster: else many fragments might be the price of one more
 
@@ -53,10 +54,14 @@ def finish(pool: Pool, task: tuple[int, np.ndarray, np.ndarray]) -> Solution:
 
 def measure(space: Space, labels: np.ndarray) -> dict[str, float]:
     gaps = separations(space.points if space.of_genes else evened(space.points, labels), labels)
+    # Among hundreds of gene groups, a loose one often comes fairly near many others. A lower bar
+    # allows for that, but is safe only on many axes, where cuts of one cloud lie closer together.
+    is_wide = space.of_genes and space.points.shape[1] >= MANY_AXES
+    least_gap = WIDE_SEPARATION if is_wide else CLEAR_SEPARATION
     is_large = np.bincount(labels) >= LEAST_SIZE  # the spread of one or two objects is mere luck
     return {
         "separation": gaps.min(),
-        "clear_clusters": int((is_large & (gaps >= CLEAR_SEPARATION)).sum()),
+        "clear_clusters": int((is_large & (gaps >= least_gap)).sum()),
         "silhouette": silhouette(space.points, labels),
     }
 

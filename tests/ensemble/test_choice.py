@@ -59,6 +59,13 @@ def test_genes_of_no_module_are_not_cut_up():
     assert right >= 5
 
 
+def test_large_modules_in_many_samples_stay_whole():
+    for rng in map(np.random.default_rng, range(3)):
+        truth = np.arange(300) % 4
+        values = rng.normal(size=(4, 90))[truth] + rng.normal(0, 0.3, (300, 90))
+        assert same_partition(cluster(values, axis="genes").labels, truth)
+
+
 def test_many_small_modules_of_genes_are_found():
     for rng in map(np.random.default_rng, range(3)):
         truth = np.arange(600) % 40
