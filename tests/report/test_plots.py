@@ -88,12 +88,21 @@ def test_ensemble_plots_show_the_ensembles_numbers(ensemble):
     assert [bar.get_height() for bar in bars] == ensemble.confidence[order].tolist()
     points = plot.pca(ensemble, new_axes()).collections[1].get_offsets()
     np.testing.assert_array_equal(points, ensemble.pca[ensemble.labels == 1])
-    curves = {line.get_label(): line for line in plot.evidence(ensemble, new_axes()).lines}
-    np.testing.assert_array_equal(curves["Score"].get_ydata(), ensemble.evidence["score"])
     scores = plot.markers(ensemble, new_axes(), top=3).images[0].get_array()
     assert scores[-3:, 12:].min() > 0 > scores[-3:, :12].max()
     thinned = plot.consensus(ensemble, new_axes(), max_objects=5)
     assert thinned.get_xlabel() == "5 of 20 samples, by cluster"
+
+
+@pytest.mark.parametrize(
+    ("scores", "title", "column"),
+    [([0.8, 0.3], "Score", "score"), ([2.8, 0.3], "Margin", "least_margin")],
+)
+def test_a_score_that_counts_clusters_gives_way_to_the_margin(ensemble, scores, title, column):
+    scored = replace(ensemble, evidence=ensemble.evidence.assign(score=scores))
+    curves = {line.get_label(): line for line in plot.evidence(scored, new_axes()).lines}
+    assert curves.keys() & {"Score", "Margin"} == {title}
+    np.testing.assert_array_equal(curves[title].get_ydata(), scored.evidence[column])
 
 
 def test_the_wrong_thing_to_plot_is_named(result, extras):
