@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 import dmc
-from benchmarks.common import DMC, print_table, run_parts, timed
+from benchmarks.common import DMC, STOPPED, print_table, run_parts, timed
 from benchmarks.shapes import flags, warm_up
 from dmc.execution.connect import quiet_dask
 from dmc.execution.processes import local_workers
 
 SHAPES = {"small": (2000, 48), "large": (20_000, 1000)}
+MINING_SECONDS = 60
 
 
 def cohort(genes, samples, seed):
@@ -53,8 +54,8 @@ def features(folder, genes, samples):
     )
 
     def mining(name, **changes):
-        limits = {"pattern": "shifting", "epsilon": 2.2, "min_rows": 4, "min_cols": samples}
-        options = limits | {"min_change": 2} | changes
+        limits = {"pattern": "shifting", "epsilon": 2.5, "min_rows": 4, "min_cols": samples}
+        options = limits | {"min_change": 4, "time_limit": MINING_SECONDS} | changes
         line = " ".join(flags(options)).replace("--with-genes", "--with-gene")
         return name, partial(dmc.mine, logs, **options), True, f"mine logs.tsv {line} -o mined"
 
@@ -99,7 +100,14 @@ def measure(shape, _):
             yield name, warm(here), there, warm(command)
 
     def warm(job):
-        return timed(job, 2 if shape == SHAPES["small"] else 1)[0]
+        try:
+            return timed(job, 2 if shape == SHAPES["small"] else 1)[0]
+        except dmc.IncompleteRun:
+            return "stopped"
+        except subprocess.CalledProcessError as error:
+            if error.returncode != STOPPED:
+                raise
+            return "stopped"
 
     with quiet_dask(), local_workers(2) as client, tempfile.TemporaryDirectory() as folder:
         for place in ({"n_jobs": 2}, {"client": client}):
