@@ -66,12 +66,15 @@ class Cluster:
     def obstacle(self) -> str:
         return self._monitor.obstacle
 
-    def share(self, value: Any) -> Copies:
+    def share(self, value: Any) -> list[Copies]:
         copies = Copies(self._monitor, value)
         self._shared.add(copies)
-        return copies
+        return [copies]
 
-    def batch(self, function: Callable[[Any, Any], Any], handle: Copies) -> "ClusterBatch":
+    def share_beside(self, handle: list[Copies], value: Any) -> list[Copies]:
+        return handle + self.share(value)
+
+    def batch(self, function: Callable[[Any, Any], Any], handle: list[Copies]) -> "ClusterBatch":
         self._bundler = Bundler()
         batch = ClusterBatch(self._monitor, self._bundler, function, handle)
         self._batches.add(batch)
@@ -106,13 +109,13 @@ class ClusterBatch:
         monitor: WorkerMonitor,
         bundler: Bundler[Job],
         function: Callable[[Any, Any], Any],
-        copies: Copies,
+        shared: list[Copies],
     ) -> None:
         self._monitor = monitor
         self._bundler = bundler
         self._function = cloudpickle.dumps(function)
-        self._copies = copies
-        self._holders: list[str] = []  # the workers that have the shared value
+        self._shared = shared
+        self._holders: list[str] = []  # the workers that have the shared values
         self._departures = 0  # how often some of them have gone
         self._sent: dict[Future, list[str] | None] = {}  # with the workers that each prefers
         self._done: SimpleQueue[list[tuple[Job, bytes]]] = SimpleQueue()
@@ -142,8 +145,9 @@ class ClusterBatch:
 
     async def _follow_workers(self) -> None:
         while not self._closed:
-            before, self._holders = self._holders, self._copies.refresh()
-            if not set(before) <= set(self._holders):
+            holders = set.intersection(*(copies.refresh() for copies in self._shared))
+            before, self._holders = self._holders, sorted(holders)
+            if not set(before) <= holders:
                 self._departures += 1
                 self._recall_stranded()
             self._bundler.threads = sum(self._monitor.threads[w] for w in self._holders)
@@ -173,7 +177,8 @@ class ClusterBatch:
 
     def _call(self, jobs: list[Job]) -> tuple:
         bundle = self._function, [job.pickled for job in jobs], self._bundler.seconds
-        return remote_call(run_bundle, self._copies.name, pickle.dumps(bundle))
+        names = [copies.name for copies in self._shared]
+        return remote_call(run_bundle, names, pickle.dumps(bundle))
 
     async def _receive(self, future: Future, jobs: list[Job]) -> None:
         results, seconds, departures = [], 0.0, self._departures
@@ -189,7 +194,8 @@ class ClusterBatch:
         del self._sent[future]
         self._bundler.finish(jobs, len(results), seconds)
         if results:
-            self._copies.scatters = 0
+            for copies in self._shared:
+                copies.scatters = 0
             self._done.put(list(zip(jobs, results, strict=False)))
             await self._send()
         # Dask's own count misses a bundle that kills a worker and is handed back by the next.

@@ -47,7 +47,7 @@ class Copies:
         self._too_small: set[str] = set()
         self._closed = False
 
-    def refresh(self) -> list[str]:
+    def refresh(self) -> set[str]:
         """Start the copies that are missing, and give the workers that have theirs."""
         workers = self._large_enough_workers()
         for address, copy in list(self._copies.items()):
@@ -61,7 +61,7 @@ class Copies:
             elif self._scattering_to not in workers:
                 self._scattering_to = missing.pop()
                 self._monitor.spawn(self._scatter(self._scattering_to))
-        return [address for address, copy in self._copies.items() if copy.status == "finished"]
+        return {address for address, copy in self._copies.items() if copy.status == "finished"}
 
     def close(self) -> None:
         self._closed = True

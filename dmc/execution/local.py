@@ -55,6 +55,9 @@ class Threads:
     def share(self, value: Any) -> Any:
         return value
 
+    def share_beside(self, handle: Any, value: Any) -> Any:
+        return handle, value
+
     def batch(self, function: Callable[[Any, Any], Any], handle: Any) -> "ThreadBatch":
         return ThreadBatch(self, function, handle)
 

@@ -24,18 +24,6 @@ class Copy:
 
     value: Any
 
-    def run(self, bundle: bytes) -> tuple[list[bytes], float]:
-        """The results of as many tasks as start in time, and the seconds that they took."""
-        function, tasks, seconds = pickle.loads(bundle)
-        function = pickle.loads(function)
-        started = time.perf_counter()
-        results = []
-        for task in tasks:
-            results.append(cloudpickle.dumps(run_task(function, self.value, pickle.loads(task))))
-            if time.perf_counter() - started > seconds:
-                break
-        return results, time.perf_counter() - started
-
 
 def pack(value: Any) -> list[np.ndarray]:
     """A value as arrays of bytes, which Dask moves as they are. Its own arrays are not copied."""
@@ -53,12 +41,26 @@ def unpack(parts: list[np.ndarray]) -> Copy:
     return Copy(pickle.loads(head.data, buffers=buffers))
 
 
-def run_bundle(copy_name: str, bundle: bytes) -> tuple[list[bytes], float]:
-    """Run a bundle on this worker's copy. A worker that has none yet hands it back undone."""
+def run_bundle(copy_names: list[str], bundle: bytes) -> tuple[list[bytes], float]:
+    """The results of as many tasks as start in time, and the seconds that they took.
+
+    A worker that lacks a copy hands the bundle back undone.
+    """
     worker = get_worker()
-    copy: Any = worker.data.get((copy_name, worker.address))
+    copies: list[Any] = [worker.data.get((name, worker.address)) for name in copy_names]
     _forward_notes()
-    return ([], 0.0) if copy is None else copy.run(bundle)
+    if any(copy is None for copy in copies):
+        return [], 0.0
+    value = copies[0].value if len(copies) == 1 else tuple(copy.value for copy in copies)
+    function, tasks, seconds = pickle.loads(bundle)
+    function = pickle.loads(function)
+    started = time.perf_counter()
+    results = []
+    for task in tasks:
+        results.append(cloudpickle.dumps(run_task(function, value, pickle.loads(task))))
+        if time.perf_counter() - started > seconds:
+            break
+    return results, time.perf_counter() - started
 
 
 def memory_limit(dask_worker: Any) -> float:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dmc.execution.cluster import Cluster
 
 T = TypeVar("T")
+U = TypeVar("U")
 Task = TypeVar("Task")
 Task_co = TypeVar("Task_co", covariant=True)
 Result = TypeVar("Result")
@@ -70,6 +71,10 @@ class Runner:
     def share(self, value: T) -> Shared[T]:
         """Send a picklable value to each worker once. Tasks must not change it."""
         return Shared(value, self._backend.share(value))
+
+    def share_beside(self, first: Shared[T], value: U) -> Shared[tuple[T, U]]:
+        """Pair the result of `share` with a value that is too large to send with every task."""
+        return Shared((first.value, value), self._backend.share_beside(first.handle, value))
 
     def map(
         self, function: Callable[[T, Task], Result], shared: Shared[T], tasks: Iterable[Task]

@@ -11,9 +11,10 @@ KEPT_SHARE, MOST_AXES = 0.6, 256  # the weakest principal components are nearly 
 DAMPING = 0.3  # of the mean eigenvalue: components below this are not blown up to full size
 EXACT_SAMPLES = 1000  # beyond this, the leading components are found by random projection
 TASK_CELLS = 4_000_000
-TASK_GENES = 8 * MOST_AXES  # at least, as each task also sends and gets a samples-by-axes matrix
+TASK_GENES = 8 * MOST_AXES  # at least, as each task also returns a samples-by-axes matrix
 
-Product = Callable[[np.ndarray, tuple[slice, Any]], np.ndarray]
+Operands = tuple[np.ndarray, Any]  # the values, and what to multiply them by, if anything
+Product = Callable[[Operands, slice], np.ndarray]
 
 
 class GeneView(NamedTuple):
@@ -39,8 +40,8 @@ def gene_view_on(runner: Runner, shared: Shared[np.ndarray]) -> GeneView:
     step = max(TASK_GENES, TASK_CELLS // width)
 
     def over_genes(product: Product, factor: np.ndarray | None) -> Iterable[np.ndarray]:
-        tasks = ((slice(start, start + step), factor) for start in range(0, height, step))
-        return runner.map(product, shared, tasks)
+        parts = (slice(start, start + step) for start in range(0, height, step))
+        return runner.map(product, runner.share_beside(shared, factor), parts)
 
     count = min(max(round(KEPT_SHARE * width), 2), MOST_AXES, height)
     basis = None
@@ -71,17 +72,18 @@ def _orthonormal(columns: np.ndarray) -> np.ndarray:
     return np.linalg.qr(columns)[0]
 
 
-def _project(values: np.ndarray, task: tuple[slice, np.ndarray | None]) -> np.ndarray:
-    part, factor = task
+def _project(operands: Operands, part: slice) -> np.ndarray:
+    values, factor = operands
     rows = standardised(values[part])
     return rows if factor is None else rows @ factor
 
 
-def _scatter(values: np.ndarray, task: tuple[slice, np.ndarray | None]) -> np.ndarray:
-    projected = _project(values, task)
+def _scatter(operands: Operands, part: slice) -> np.ndarray:
+    projected = _project(operands, part)
     return projected.T @ projected
 
 
-def _through_genes(values: np.ndarray, task: tuple[slice, np.ndarray]) -> np.ndarray:
-    rows = standardised(values[task[0]])
-    return rows.T @ (rows @ task[1])
+def _through_genes(operands: Operands, part: slice) -> np.ndarray:
+    values, factor = operands
+    rows = standardised(values[part])
+    return rows.T @ (rows @ factor)

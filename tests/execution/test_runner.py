@@ -1,6 +1,7 @@
 """What a runner promises, wherever its tasks run."""
 
 import itertools
+import operator
 import subprocess
 import sys
 import threading
@@ -29,6 +30,14 @@ def test_map_keeps_order(place):
         assert list(runner.map(tasks.nap, shared, naps)) == naps
         assert list(runner.map(tasks.add, shared, range(2000))) == list(range(10, 2010))
         assert list(runner.map(tasks.add, shared, [])) == []
+
+
+def test_a_value_shared_beside_another_reaches_tasks_as_a_pair(place):
+    with open_runner(**place) as runner:
+        first = runner.share("first")
+        for second in (None, "second"):
+            pair = runner.share_beside(first, second)
+            assert list(runner.map(operator.getitem, pair, [0, 1] * 20)) == ["first", second] * 20
 
 
 def test_map_reads_a_bounded_way_ahead_of_a_slow_task(place):
