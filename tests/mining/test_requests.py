@@ -16,6 +16,7 @@ from dmc.mining.findings import Batch
 from dmc.mining.routes import GENES, SAMPLES, Routes
 from dmc.mining.scheduling import schedule, stages
 from dmc.mining.scheduling.task_queue import TaskQueue
+from dmc.mining.search import Search
 from dmc.mining.top import TopFindings
 from tests.mining import cases
 from tests.mining.naive import mine_naively, pairs_of
@@ -109,6 +110,22 @@ def test_auto_is_the_tightest_on_the_grid(scale):
     for step in range(12):
         tighter = on_grid(place_below(chosen) - step)
         assert len(dmc.mine(TABLE * scale, **options | {"epsilon": tighter}, n_jobs=1)) < 4
+
+
+def test_auto_is_incomplete_if_a_tighter_step_ran_out_of_time(monkeypatch):
+    options = OPTIONS | {"epsilon": "auto", "top": 4, "time_limit": 600}
+    whole, plain = dmc.mine(TABLE, **options), Search.run
+    tighter = on_grid(place_below(whole.parameters["epsilon"]))
+
+    def cut_short(search, criteria, *rest):
+        found, stop = plain(search, criteria, *rest)
+        return found, schedule.Stop("out of time") if criteria.epsilon == tighter else stop
+
+    monkeypatch.setattr(Search, "run", cut_short)
+    with pytest.raises(dmc.IncompleteRun, match=f"epsilon {tighter:g} was not searched") as stop:
+        dmc.mine(TABLE, **options)
+    assert whole.complete and not stop.value.result.complete
+    assert pairs_of(stop.value.result) == pairs_of(whole)
 
 
 def test_auto_at_the_ends_of_the_grid(caplog):
