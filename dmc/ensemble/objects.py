@@ -1,7 +1,7 @@
 """The objects to cluster, samples or genes, taken from the preprocessed matrix."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class Objects(NamedTuple):
     offsets: np.ndarray | None  # what preprocessing took from each sample as a whole
     others: np.ndarray  # the positions of samples that are left to follow their neighbours
     sources: tuple[tuple[slice, str], ...] = ()  # if there are several: their columns and kinds
+    present: tuple[np.ndarray, ...] = ()  # and for each, a mask of the samples that it has
 
     def profiles(self) -> Profiles:
         """The values with the samples' offsets back in, unless these outweigh a gene's variation.
@@ -38,6 +39,20 @@ class Objects(NamedTuple):
         if self.offsets is None or np.median(self.values.var(0)) < self.offsets.var():
             return Profiles(self.values, self.kind)
         return Profiles(self.values + self.offsets[:, None], self.kind)
+
+    def measured_parts(self, least: int) -> Iterator[tuple[np.ndarray, Profiles]]:
+        """Sets of at least so many rows, each with the sources that need no stand-in for them.
+
+        They are each source's samples, and those that all have.
+        """
+        masks = [*self.present, np.all(self.present, axis=0)]
+        for mask in {mask.tobytes(): mask for mask in masks if mask.sum() >= least}.values():
+            whole = [
+                Profiles(self.values[mask, at], kind)
+                for (at, kind), present in zip(self.sources, self.present, strict=True)
+                if present[mask].all()
+            ]
+            yield np.flatnonzero(mask), join_sources(whole)
 
 
 def objects_of(
@@ -64,10 +79,14 @@ def objects_of(
     most = max(ENOUGH_SAMPLES, MOST_CELLS // len(core))
     order, others = order[:most], positions[np.sort(order[most:])]
     values, kinds = np.ascontiguousarray(table[np.ix_(order, core)]), [s.kind for s in sources]
-    offsets = preprocessed.offsets[np.searchsorted(preprocessed.samples, positions[order])]
+    columns = np.searchsorted(preprocessed.samples, positions[order])
+    offsets = preprocessed.offsets[columns]
     parts = tuple(zip(map(slice, ends, ends[1:]), kinds, strict=True)) if len(kinds) > 1 else ()
+    present = tuple(source.present[columns] for source in sources) if parts else ()
     levels = offsets if offsets.any() else None
-    return Objects(values, positions[order], features[core], kinds[0], levels, others, parts)
+    return Objects(
+        values, positions[order], features[core], kinds[0], levels, others, parts, present
+    )
 
 
 def most_variable(table: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from dmc.ensemble.settings import (
     clusters_to_try,
     many_gene_groups,
 )
-from dmc.ensemble.structure import Clouds, Structure
+from dmc.ensemble.structure import LEAST_CLUSTER, Clouds, Structure, judge_samples
 from dmc.ensemble.views import Profiles, overview
 from dmc.execution.runner import Runner, Shared
 from dmc.preprocess.gene_view import gene_view_on
@@ -95,9 +95,14 @@ class EnsembleSearch:
             judge = partial(Chance(objects.values, seed).judge, points)
             return Profiles(points, "genes"), points, judge
         profiles = objects.profiles()
-        bare = profiles if profiles.sources else Profiles(objects.values, objects.kind)
-        points = overview(bare)
-        return profiles, points, Clouds(bare.values, points, seed).judge
+        if profiles.sources:
+            # Stand-ins clump around the samples that they come from, and would pass for structure.
+            points, measured = profiles.values, objects.measured_parts(2 * LEAST_CLUSTER)
+            parts = [(rows, Clouds(part.values, part.values, seed)) for rows, part in measured]
+        else:
+            points = overview(Profiles(objects.values, objects.kind))
+            parts = [(np.arange(len(points)), Clouds(objects.values, points, seed))]
+        return profiles, points, partial(judge_samples, points, parts)
 
     def _attempt(
         self, objects: Objects, shared: Shared[Profiles], space: Space, distinct: int, ks: list[int]

@@ -77,8 +77,37 @@ class Structure(NamedTuple):
         )
 
 
+class Tightness(NamedTuple):
+    z: float
+    gain: float
+    too_few: bool
+
+    @property
+    def clearness(self) -> float:
+        """From 1, the clusters are surely tighter than a cloud's."""
+        return min(self.z / LEAST_Z, self.gain / LEAST_GAIN)
+
+
+def judge_samples(
+    points: np.ndarray, parts: "list[tuple[np.ndarray, Clouds]]", labels: np.ndarray
+) -> Structure:
+    """The verdict by the clearest of the `parts`, each with its rows among the `points`."""
+    k = int(labels.max()) + 1
+    looks = [clouds.tightness(labels[rows]) for rows, clouds in parts]
+    best = max(
+        looks,
+        key=lambda look: (look.clearness >= 1 or not look.too_few, look.clearness),
+        default=Tightness(0.0, 0.0, True),
+    )
+    is_tight, gaps = best.clearness >= 1, separations(evened(points, labels), labels)
+    doubtful = np.flatnonzero(gaps < CUT_SEPARATION).tolist() if is_tight and k > 2 else []
+    found = is_tight and len(doubtful) < k
+    too_few = not found and all(look.too_few for look in looks)
+    return Structure(found, best.z, best.gain, too_few, tuple(doubtful), k)
+
+
 class Clouds:
-    """The judge of any labels of some samples.
+    """What any labels of some samples are compared with.
 
     `values` is objects by features, in random order, and `points` their `overview`.
     """
@@ -93,25 +122,19 @@ class Clouds:
         self._replicates = replicate_groups(self._tables[0])
         self._drawn: dict[bytes, list[np.ndarray]] = {}
 
-    def judge(self, labels: np.ndarray) -> Structure:
-        k, gaps = int(labels.max()) + 1, separations(evened(self._points, labels), labels)
+    def tightness(self, labels: np.ndarray) -> Tightness:
+        k = int(labels.max()) + 1
         once = independent(self._replicates, labels[:MOST_OBJECTS])
         labels = labels[:MOST_OBJECTS][once]
         too_few = len(labels) < ENOUGH_OBJECTS
         if (np.bincount(labels) >= LEAST_CLUSTER).sum() < 2:
-            return Structure(False, 0.0, 0.0, too_few, clusters=k)
+            return Tightness(0.0, 0.0, too_few)
         labels = _without_tiny(self._points[:MOST_OBJECTS][once], labels)
         rng = np.random.default_rng([self._seed, k])
         figures = [_excess(clouds, labels, rng) for clouds in self._clouds(once)]
         figures[-1][0] -= SHAPE_ALLOWANCE
-        z, gain = np.hstack(figures)
-        best = np.argmax(np.minimum(z / LEAST_Z, gain / LEAST_GAIN))
-        is_tight = bool(z[best] >= LEAST_Z and gain[best] >= LEAST_GAIN)
-        doubtful = np.flatnonzero(gaps < CUT_SEPARATION).tolist() if is_tight and k > 2 else []
-        found = is_tight and len(doubtful) < k
-        return Structure(
-            found, float(z[best]), float(gain[best]), too_few and not found, tuple(doubtful), k
-        )
+        looks = (Tightness(z, gain, too_few) for z, gain in np.hstack(figures).T.tolist())
+        return max(looks, key=lambda look: look.clearness)
 
     def _clouds(self, rows: np.ndarray) -> list[np.ndarray]:
         """For each depth of genes, and last by shape alone, which outlying samples cannot blur."""

@@ -120,9 +120,7 @@ def side_by_side(sources: list[np.ndarray]) -> np.ndarray:
 
 
 def overview(profiles: Profiles) -> np.ndarray:
-    """Objects by axes. Coordinates stay, and samples go by the correlation of centred genes."""
-    if profiles.kind == "genes" or profiles.sources:
-        return profiles.values
+    """Samples by axes. Coordinates stay, and the rest go by the correlation of centred genes."""
     points = centred(profiles.values, 0)
     if profiles.kind != "plain":
         points = unit_length(centred(points, 1), 1)

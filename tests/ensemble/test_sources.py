@@ -53,6 +53,30 @@ def test_absent_samples_form_no_cluster():
         assert result.sources["samples"].tolist() == [51, 51]
 
 
+def one_cloud(seed):
+    """Two sources that follow the same Gaussian factors."""
+    rng = np.random.default_rng(seed)
+    factors = rng.normal(size=(5, 90)) * np.linspace(0.5, 0.2, 5)[:, None]
+    values = rng.normal(size=(160, 5)) @ factors + rng.normal(size=(160, 90))
+    table = pd.DataFrame(values).add_prefix("p")
+    return table[:100], table[100:]
+
+
+@pytest.mark.parametrize(("first", "second"), [(90, 10), (55, 50)])
+def test_stand_ins_are_no_structure(first, second):
+    found = 0
+    for seed in range(6):
+        a, b = one_cloud(seed)
+        found += cluster({"a": a.iloc[:, :first], "b": b.iloc[:, -second:]}).structure.found
+    assert found <= 1
+
+
+def test_structure_is_found_though_a_source_has_few_samples():
+    for seed in range(3):
+        data = sources(seed)
+        assert cluster(data | {"protein": data["protein"].iloc[:, :30]}).structure.found
+
+
 def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
     data, new, rng = sources(0), sources(1), np.random.default_rng(0)
     data = {"rna": data["rna"].iloc[:, :54], "protein": data["protein"].iloc[:, 9:54]}

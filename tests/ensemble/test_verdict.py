@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import cohorts
 from dmc.ensemble.api import cluster_ensemble
-from dmc.ensemble.structure import Clouds
+from dmc.ensemble.structure import Clouds, judge_samples
 from dmc.io.read import read
 from tests.shared import DATA, needs_shared
 
@@ -18,9 +18,10 @@ def test_the_labels_are_judged_and_not_the_data():
     for seed in range(10):
         values, classes = cohorts.subtypes(seed, 60, 2, genes=300, effect=3, factors=0)
         points = (values.T - values.mean(1)).astype(np.float32)
-        assert Clouds(points, points, seed).judge(classes).found
+        parts = [(np.arange(len(points)), Clouds(points, points, seed))]
+        assert judge_samples(points, parts, classes).found
         shuffled = np.random.default_rng(seed).permutation(classes)
-        assert not Clouds(points, points, seed).judge(shuffled).found
+        assert not judge_samples(points, parts, shuffled).found
 
 
 def test_cuts_through_a_real_cluster_are_named():
