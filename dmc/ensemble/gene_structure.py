@@ -26,18 +26,21 @@ class Chance:
     def judge(self, points: np.ndarray, labels: np.ndarray) -> Structure:
         """`points` is the genes' view. The figures are those of the clearest group."""
         k = int(labels.max()) + 1
-        sizes = np.bincount(labels)
+        sizes, too_few = np.bincount(labels), len(labels) < ENOUGH_OBJECTS
+        if k == 1 or sizes.max() < LEAST_CLUSTER:
+            return Structure(False, 0.0, 0.0, too_few, clusters=k)
         sums = indicators(labels, k) @ points
         pairs = (sizes * (sizes - 1)).clip(1)
         cosines = ((sums**2).sum(1) - np.bincount(labels, (points**2).sum(1))) / pairs
         at = (sizes - 2).clip(0)
         excess = self._means[:, at] - np.log((1 - cosines).clip(1e-6))
         z, gain = (excess / self._spreads[:, at].clip(1e-6)).min(0), -np.expm1(-excess.min(0))
-        clearness = np.minimum(z / LEAST_Z, gain / LEAST_GAIN) * (sizes >= LEAST_CLUSTER) * (k > 1)
+        clearness = np.minimum(z / LEAST_Z, gain / LEAST_GAIN)
+        clearness[sizes < LEAST_CLUSTER] = -np.inf
         best = clearness.argmax()
         found = bool(clearness[best] >= 1)
         doubtful = tuple(np.flatnonzero(clearness < 1).tolist()) * found
-        too_few = not found and len(labels) < ENOUGH_OBJECTS
+        too_few = too_few and not found
         return Structure(found, float(z[best]), float(gain[best]), too_few, doubtful, k)
 
 

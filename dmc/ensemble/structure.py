@@ -42,7 +42,8 @@ class Structure(NamedTuple):
     @property
     def weak(self) -> bool:
         """Whether the clusters are tighter than most clouds', yet not surely so."""
-        return self.z >= WEAK_Z and not (self.found or self.too_few or self.doubtful)
+        is_judged = self.clusters > 1  # release 0.1.0's z is of the data, and not of the labels
+        return is_judged and self.z >= WEAK_Z and not (self.found or self.too_few or self.doubtful)
 
     @property
     def verdict(self) -> str:

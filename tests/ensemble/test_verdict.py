@@ -5,8 +5,10 @@ import pytest
 
 from benchmarks import cohorts
 from dmc.ensemble.api import cluster_ensemble
-from dmc.ensemble.structure import Clouds, judge_samples
+from dmc.ensemble.gene_structure import Chance
+from dmc.ensemble.structure import Clouds, Structure, judge_samples
 from dmc.io.read import read
+from dmc.preprocess.gene_view import gene_view
 from tests.shared import DATA, needs_shared
 
 
@@ -38,6 +40,21 @@ def test_cuts_through_a_real_cluster_are_named():
 def test_tiny_clusters_do_not_make_structure_of_a_gradient():
     results = (cluster(cohorts.cloud(seed, 40, 100, 1), 8) for seed in range(10))
     assert sum(result.structure.found for result in results) <= 1
+
+
+def test_a_repeated_gene_is_no_evidence_for_gene_groups():
+    for seed in range(5):
+        values = np.random.default_rng(seed).normal(size=(200, 20)).astype(np.float32)
+        values[1] = values[0]
+        labels = np.where(np.arange(200) < 2, 2, np.arange(200) % 2)
+        structure = Chance(values, seed).judge(gene_view(values).coordinates, labels)
+        assert structure.z < 0
+        assert not structure.weak
+
+
+def test_the_first_releases_z_is_no_weak_evidence_for_labels():
+    assert "no cluster structure" in Structure(False, 2.5, 0.2).verdict
+    assert Structure(False, 2.5, 0.2, clusters=2).weak
 
 
 @pytest.mark.parametrize("repeats", [2, 3])
