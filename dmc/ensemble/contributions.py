@@ -17,11 +17,15 @@ from dmc.io.labels import listed
 
 log = logging.getLogger(__name__)
 
+LEAST_FOR_NOISE = 6  # samples: in fewer, real data often look like noise too
+
 
 def without_noise(search: EnsembleSearch) -> EnsembleSearch:
     """Leave out sources with neither correlated features nor clusters, unless that is all."""
     cohort, noise = search.cohort, []
-    for source in cohort.sources if len(cohort.sources) > 1 else ():
+    if len(cohort.sources) == 1 or len(cohort.preprocessed.samples) < LEAST_FOR_NOISE:
+        return search
+    for source in cohort.sources:
         table = cohort.preprocessed.values[source.rows, source.present].T
         if is_noise(table[:, most_variable(table)], search.settings.seed):
             alone, present = _alone(search, source, None)

@@ -1,5 +1,6 @@
 """Finding the cluster, and the subgroup, of each sample of a second cohort."""
 
+import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,11 +13,13 @@ from dmc.ensemble.objects import most_variable
 from dmc.ensemble.sources import all_samples
 from dmc.ensemble.stacking import own_part
 from dmc.errors import InputError, option
-from dmc.io.labels import listed, shown
+from dmc.io.labels import listed, preview, shown
 from dmc.matrix import Matrix
 from dmc.preprocess.api import LEAST_GENES
 from dmc.preprocess.cohort import align, is_signed
 from dmc.preprocess.preprocessed import Preprocessed
+
+log = logging.getLogger(__name__)
 
 LEAST_SHARED = 10
 BLOCK = 5000  # samples
@@ -49,13 +52,19 @@ def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.
     names, places = all_samples(given)
     pairs, overlap = [], np.zeros(len(OVERLAP), int)
     for name, new in _without_noise(result, given).items():
-        pair, counts = _pair(*firsts[name], result.labels, new, recentre)
+        try:
+            pair, counts = _pair(*firsts[name], result.labels, new, recentre)
+        except InputError as error:
+            if len(given) == 1:
+                raise
+            raise InputError(f"{shown(name)}: {error}") from error
         if len(given) > 1:
             values = np.full((len(names), pair.new.shape[1]), np.nan, np.float32)
             values[places[name]] = pair.new
             pair = pair._replace(new=values)
         pairs.append(pair)
         overlap += counts
+    _warn_of_unmeasured(pairs, result.labels)
     table = _nearest(pairs, result.labels, np.arange(len(names))).set_axis(names.rename("name"))
     if result.nested:
         groups = table["cluster"].astype(str).where(table["cluster"] >= 0, "").to_numpy(object)
@@ -66,6 +75,16 @@ def place(result: EnsembleData, given: dict[str, Matrix], recentre: bool) -> pd.
         table["group"] = groups
     table.attrs["overlap"] = dict(zip(OVERLAP, overlap.tolist(), strict=True))
     return table
+
+
+def _warn_of_unmeasured(pairs: list[Pair], labels: np.ndarray) -> None:
+    measured = np.concatenate([pair.clusters(labels) for pair in pairs])
+    if (unmeasured := np.setdiff1d(labels[labels >= 0], measured)).size:
+        log.warning(
+            "In the first cohort, the given sources have no sample of these clusters, so new"
+            " samples of their kind may be placed in others: %s",
+            preview([str(cluster) for cluster in unmeasured], 10),
+        )
 
 
 def _first_cohorts(

@@ -94,7 +94,7 @@ def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
     assert main(["report", str(tmp_path / "out")]) == 0
 
 
-def test_new_samples_are_not_compared_with_stand_ins():
+def test_new_samples_are_not_compared_with_stand_ins(caplog):
     """Protein was never measured in one subtype, so it cannot speak for that."""
     data, new = sources(0), sources(1)
     result = cluster({"rna": data["rna"], "protein": data["protein"].loc[:, TRUTH != 0]})
@@ -102,7 +102,18 @@ def test_new_samples_are_not_compared_with_stand_ins():
     placed = result.assign({"protein": new["protein"]})["nearest"]
     assert placed[TRUTH != 0].tolist() == result.labels[TRUTH != 0].tolist()
     assert result.labels[0] not in placed.tolist()
+    assert f"may be placed in others: {result.labels[0]}" in caplog.text
+    caplog.clear()
     assert result.assign(new)["nearest"][TRUTH != 0].equals(placed[TRUTH != 0])
+    assert "may be placed in others" not in caplog.text
+    with pytest.raises(InputError, match="'protein': the new matrix has only"):
+        result.assign(new | {"protein": new["protein"][:3]})
+
+
+def test_no_source_is_called_noise_in_a_tiny_cohort():
+    for seed in range(6):
+        a, b = one_cloud(seed)
+        assert cluster({"a": a.iloc[:, :4], "b": b.iloc[:, :4]}, 2).sources["weight"].all()
 
 
 def test_a_source_without_clustered_samples_has_no_agreement():
