@@ -98,10 +98,13 @@ class EnsembleSearch:
         if profiles.sources:
             # Stand-ins clump around the samples that they come from, and would pass for structure.
             points, measured = profiles.values, objects.measured_parts(2 * LEAST_CLUSTER)
-            parts = [(rows, Clouds(part.values, part.values, seed)) for rows, part in measured]
+            parts = [
+                (rows, Clouds([source.values for source in part.sources], part.values, seed))
+                for rows, part in measured
+            ]
         else:
             points = overview(Profiles(objects.values, objects.kind))
-            parts = [(np.arange(len(points)), Clouds(objects.values, points, seed))]
+            parts = [(np.arange(len(points)), Clouds([objects.values], points, seed))]
         return profiles, points, partial(judge_samples, points, parts)
 
     def _attempt(

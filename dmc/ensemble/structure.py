@@ -14,6 +14,7 @@ from dmc.ensemble.arrays import centred, indicators, principal_components, unit_
 from dmc.ensemble.kmeans import kmeans
 from dmc.ensemble.replicates import independent, replicate_groups
 from dmc.ensemble.separation import evened, separations
+from dmc.ensemble.views import side_by_side
 from dmc.io.labels import preview
 
 CLOUDS = 40
@@ -110,15 +111,17 @@ def judge_samples(
 class Clouds:
     """What any labels of some samples are compared with.
 
-    `values` is objects by features, in random order, and `points` their `overview`.
+    Each source is objects by features, in random order, and `points` is their `overview`. That
+    scales each sample to one length, which turns a gradient into two clumps. So the clouds are
+    drawn from the values themselves.
     """
 
-    def __init__(self, values: np.ndarray, points: np.ndarray, seed: int) -> None:
-        values, self._points, self._seed = values[:MOST_OBJECTS], points, seed
-        order = np.argsort(-values.var(0), kind="stable")  # no rotation changes this order
+    def __init__(self, sources: list[np.ndarray], points: np.ndarray, seed: int) -> None:
+        self._points, self._seed = points, seed
+        by_depth = zip(*(_gene_depths(values[:MOST_OBJECTS]) for values in sources), strict=True)
         self._tables = [
-            values.take(order[: max(least, int(share * len(order)))], axis=1)
-            for share, least in GENE_DEPTHS
+            side_by_side([centred(table, 0) for table in tables]) if len(tables) > 1 else tables[0]
+            for tables in by_depth
         ]
         self._replicates = replicate_groups(self._tables[0])
         self._drawn: dict[bytes, list[np.ndarray]] = {}
@@ -146,6 +149,12 @@ class Clouds:
             drawn = [_clouds(table[rows], axes, rng) for table in self._tables]
             self._drawn[key] = [*drawn, centred(unit_length(drawn[0], 1), 2)]
         return self._drawn[key]
+
+
+def _gene_depths(values: np.ndarray) -> list[np.ndarray]:
+    order = np.argsort(-values.var(0), kind="stable")  # no rotation changes this order
+    counts = (max(least, int(share * len(order))) for share, least in GENE_DEPTHS)
+    return [values.take(order[:count], axis=1) for count in counts]
 
 
 def _without_tiny(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from benchmarks import cohorts
 from dmc.cli.main import main
 from dmc.ensemble.api import cluster_ensemble
 from dmc.ensemble.result import Ensemble
@@ -68,6 +69,14 @@ def test_stand_ins_are_no_structure(first, second):
     for seed in range(6):
         a, b = one_cloud(seed)
         found += cluster({"a": a.iloc[:, :first], "b": b.iloc[:, -second:]}).structure.found
+    assert found <= 1
+
+
+def test_a_strong_gradient_in_several_sources_is_no_structure():
+    found = 0
+    for seed in range(8):
+        table = pd.DataFrame(cohorts.cloud(seed, 60, 300, 1 + seed % 3)).add_prefix("p")
+        found += cluster({"a": table[::2], "b": table[1::2]}).structure.found
     assert found <= 1
 
 

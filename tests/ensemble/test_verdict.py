@@ -20,7 +20,7 @@ def test_the_labels_are_judged_and_not_the_data():
     for seed in range(10):
         values, classes = cohorts.subtypes(seed, 60, 2, genes=300, effect=3, factors=0)
         points = (values.T - values.mean(1)).astype(np.float32)
-        parts = [(np.arange(len(points)), Clouds(points, points, seed))]
+        parts = [(np.arange(len(points)), Clouds([points], points, seed))]
         assert judge_samples(points, parts, classes).found
         shuffled = np.random.default_rng(seed).permutation(classes)
         assert not judge_samples(points, parts, shuffled).found
