@@ -35,7 +35,13 @@ class Objects(NamedTuple):
         correlations may see it. It never counts as structure.
         """
         if self.sources:
-            return join_sources([Profiles(self.values[:, at], kind) for at, kind in self.sources])
+            # Stand-ins add no information, so a source weighs as its share of the samples.
+            return join_sources(
+                [
+                    Profiles(self.values[:, at], kind, weight=float(present.mean()))
+                    for (at, kind), present in zip(self.sources, self.present, strict=True)
+                ]
+            )
         if self.offsets is None or np.median(self.values.var(0)) < self.offsets.var():
             return Profiles(self.values, self.kind)
         return Profiles(self.values + self.offsets[:, None], self.kind)

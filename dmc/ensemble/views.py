@@ -35,6 +35,7 @@ class Profiles(NamedTuple):
     values: np.ndarray
     kind: str
     sources: tuple["Profiles", ...] = ()
+    weight: float = 1.0  # among several sources, this one's total variance
 
 
 class View(NamedTuple):
@@ -100,7 +101,8 @@ def embed(profiles: Profiles, view: View, rng: np.random.Generator) -> np.ndarra
     """Coordinates, axes by objects, whose distances are those of the view."""
     if view.sources:
         pairs = zip(profiles.sources, view.sources, strict=True)
-        joined = side_by_side([embed(source, part, rng).T for source, part in pairs])
+        points = [embed(source, part, rng).T for source, part in pairs]
+        joined = side_by_side(points, [source.weight for source in profiles.sources])
         return principal_components(joined, COMPONENTS)
     values = rescale(profiles.values.take(view.features, axis=1), profiles.kind, view.scale)
     if view.metric == "correlation":
@@ -114,9 +116,10 @@ def embed(profiles: Profiles, view: View, rng: np.random.Generator) -> np.ndarra
     return principal_components(values, COMPONENTS)
 
 
-def side_by_side(sources: list[np.ndarray]) -> np.ndarray:
-    """Centred objects by features, each source with the same total variance."""
-    return np.hstack([values / (np.linalg.norm(values) or 1) for values in sources])
+def side_by_side(sources: list[np.ndarray], weights: list[float] | None = None) -> np.ndarray:
+    """Centred objects by features, each source with its weight as its total variance."""
+    pairs = zip(sources, weights or [1.0] * len(sources), strict=True)
+    return np.hstack([values / (np.linalg.norm(values) or 1) * w**0.5 for values, w in pairs])
 
 
 def overview(profiles: Profiles) -> np.ndarray:
@@ -128,4 +131,6 @@ def overview(profiles: Profiles) -> np.ndarray:
 
 
 def join_sources(sources: list[Profiles]) -> Profiles:
-    return Profiles(side_by_side([overview(source) for source in sources]), "plain", tuple(sources))
+    points = [overview(source) for source in sources]
+    joined = side_by_side(points, [source.weight for source in sources])
+    return Profiles(joined, "plain", tuple(sources))

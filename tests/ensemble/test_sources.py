@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import cohorts
 from dmc.cli.main import main
@@ -183,10 +184,20 @@ def test_sources_that_do_not_fit_are_refused(change, options, message):
         cluster(data | {"protein": change(data["protein"])}, **options)
 
 
+def tcga(name):
+    return pd.read_table(next(DATA.glob(f"cohorts/tcga_{name}.*")), index_col=0)
+
+
 @needs_shared
 def test_three_kinds_of_tcga_data_beat_the_best_one():
-    def table(name):
-        return pd.read_table(next(DATA.glob(f"cohorts/tcga_{name}.*")), index_col=0)
+    data = {name: tcga(name) for name in ("mrna", "mirna", "protein")}
+    assert cluster(data, classes=tcga("samples")["subtype"]).class_scores["ari"] > 0.8
 
-    data = {name: table(name) for name in ("mrna", "mirna", "protein")}
-    assert cluster(data, classes=table("samples")["subtype"]).class_scores["ari"] > 0.8
+
+@needs_shared
+def test_a_source_with_a_handful_of_samples_does_not_set_the_clusters():
+    rna, protein = tcga("mrna"), tcga("protein")
+    alone = cluster({"rna": rna})
+    for seed in range(3):
+        joint = cluster({"rna": rna, "protein": protein.sample(5, axis=1, random_state=seed)})
+        assert adjusted_rand_score(alone.labels, joint.labels) > 0.9
