@@ -76,7 +76,9 @@ def describe_sources(
 ) -> pd.DataFrame:
     from sklearn.metrics import adjusted_rand_score
 
-    used, rows = [source.name for source in search.cohort.sources], {}
+    clustered = labels[search.cohort.preprocessed.samples] >= 0
+    used = {source.name: int(source.present[clustered].sum()) for source in search.cohort.sources}
+    rows = {}
     for source in sources:
         present = search.cohort.preprocessed.samples[source.present]
         placed = present[labels[present] >= 0]
@@ -90,7 +92,7 @@ def describe_sources(
             "samples": len(present),
             "features": source.rows.stop - source.rows.start,
             "agreement": agreement,
-            "weight": (source.name in used) / len(used),
+            "weight": used.get(source.name, 0) / sum(used.values()),
             "markers": int(markers["is_marker"][markers[SOURCE] == source.name].sum()),
         }
     return pd.DataFrame.from_dict(rows, "index").rename_axis(SOURCE)

@@ -87,6 +87,12 @@ def test_structure_is_found_though_a_source_has_few_samples():
         assert cluster(data | {"protein": data["protein"].iloc[:, :30]}).structure.found
 
 
+def test_the_reported_weights_follow_the_numbers_of_samples():
+    data = sources(0)
+    result = cluster(data | {"protein": data["protein"].iloc[:, :20]})
+    assert result.sources["weight"].tolist() == [0.75, 0.25]
+
+
 def test_noise_has_no_say_in_absent_or_new_samples(tmp_path):
     data, new, rng = sources(0), sources(1), np.random.default_rng(0)
     data = {"rna": data["rna"].iloc[:, :54], "protein": data["protein"].iloc[:, 9:54]}
