@@ -11,10 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
+from dmc.cli.main import INCOMPLETE
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 T = TypeVar("T")
 DMC = [sys.executable, "-m", "dmc"]
-STOPPED = 3  # the exit status of a run that met a limit
 MEASURE = """import resource, subprocess, sys
 status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
@@ -40,7 +41,7 @@ def peak_memory(command: Sequence[str | Path]) -> float:
     """Run a command, and give its peak resident memory in GB."""
     # A child starts with its parent's peak, so a small process stands between them.
     measured = subprocess.run([sys.executable, "-c", MEASURE, *command], stdout=subprocess.PIPE)
-    if measured.returncode not in (0, STOPPED):
+    if measured.returncode not in (0, INCOMPLETE):
         raise subprocess.CalledProcessError(measured.returncode, command)
     return int(measured.stdout) * 1024 / 1e9
 

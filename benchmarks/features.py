@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 import dmc
-from benchmarks.common import DMC, STOPPED, print_table, run_parts, timed
+from benchmarks.common import DMC, print_table, run_parts, timed
 from benchmarks.shapes import flags, warm_up
+from dmc.cli.main import INCOMPLETE
 from dmc.execution.connect import quiet_dask
 from dmc.execution.processes import local_workers
 
@@ -105,7 +106,7 @@ def measure(shape, _):
         except dmc.IncompleteRun:
             return "stopped"
         except subprocess.CalledProcessError as error:
-            if error.returncode != STOPPED:
+            if error.returncode != INCOMPLETE:
                 raise
             return "stopped"
 

@@ -25,8 +25,8 @@ class Objects(NamedTuple):
     kind: str  # as in `Profiles`
     offsets: np.ndarray | None  # what preprocessing took from each sample as a whole
     others: np.ndarray  # the positions of samples that are left to follow their neighbours
-    sources: tuple[tuple[slice, str], ...] = ()  # if there are several: their columns and kinds
-    present: tuple[np.ndarray, ...] = ()  # and for each, a mask of the samples that it has
+    # If there are several: each one's columns, its kind, and a mask of the samples that it has.
+    sources: tuple[tuple[slice, str, np.ndarray], ...] = ()
 
     def profiles(self) -> Profiles:
         """The values with the samples' offsets back in, unless these outweigh a gene's variation.
@@ -39,7 +39,7 @@ class Objects(NamedTuple):
             return join_sources(
                 [
                     Profiles(self.values[:, at], kind, weight=float(present.mean()))
-                    for (at, kind), present in zip(self.sources, self.present, strict=True)
+                    for at, kind, present in self.sources
                 ]
             )
         if self.offsets is None or np.median(self.values.var(0)) < self.offsets.var():
@@ -51,11 +51,12 @@ class Objects(NamedTuple):
 
         They are each source's samples, and those that all have.
         """
-        masks = [*self.present, np.all(self.present, axis=0)]
+        masks = [present for _, _, present in self.sources]
+        masks.append(np.all(masks, axis=0))
         for mask in {mask.tobytes(): mask for mask in masks if mask.sum() >= least}.values():
             whole = [
                 Profiles(self.values[mask, at], kind)
-                for (at, kind), present in zip(self.sources, self.present, strict=True)
+                for at, kind, present in self.sources
                 if present[mask].all()
             ]
             yield np.flatnonzero(mask), join_sources(whole)
@@ -87,12 +88,10 @@ def objects_of(
     values, kinds = np.ascontiguousarray(table[np.ix_(order, core)]), [s.kind for s in sources]
     columns = np.searchsorted(preprocessed.samples, positions[order])
     offsets = preprocessed.offsets[columns]
-    parts = tuple(zip(map(slice, ends, ends[1:]), kinds, strict=True)) if len(kinds) > 1 else ()
-    present = tuple(source.present[columns] for source in sources) if parts else ()
+    present, spans = (source.present[columns] for source in sources), map(slice, ends, ends[1:])
+    parts = tuple(zip(spans, kinds, present, strict=True)) if len(kinds) > 1 else ()
     levels = offsets if offsets.any() else None
-    return Objects(
-        values, positions[order], features[core], kinds[0], levels, others, parts, present
-    )
+    return Objects(values, positions[order], features[core], kinds[0], levels, others, parts)
 
 
 def most_variable(table: np.ndarray) -> np.ndarray:
